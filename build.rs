@@ -1,9 +1,6 @@
 //! Gives the shared library the name, and on Linux the symbol versions, that programs ask for.
 
-#[macro_use]
-#[path = "src/api/table.rs"]
-mod table;
-
+use clstub_api::entry_points;
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -51,9 +48,8 @@ macro_rules! rows {
 const ENTRY_POINTS: &[(&str, &str, &[&str])] = &entry_points!(rows);
 
 fn main() -> Result<()> {
-    println!("cargo::rerun-if-changed=src/api/table.rs");
+    println!("cargo::rerun-if-changed=build.rs");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    satisfy_cl_sys(&out)?;
     match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
         "linux" => {
             link_for_linux(&out)?;
@@ -69,15 +65,6 @@ fn main() -> Result<()> {
 
 fn link_argument(argument: &str) {
     println!("cargo::rustc-cdylib-link-arg={argument}");
-}
-
-/// cl-sys asks for `-lOpenCL`. We take only its types, so an empty archive will do.
-fn satisfy_cl_sys(out: &Path) -> Result<()> {
-    let is_msvc = env::var("CARGO_CFG_TARGET_ENV")? == "msvc";
-    let name = if is_msvc { "OpenCL.lib" } else { "libOpenCL.a" };
-    fs::write(out.join(name), "!<arch>\n")?;
-    println!("cargo::rustc-link-search=native={}", out.display());
-    Ok(())
 }
 
 fn link_elf(soname: &str) {

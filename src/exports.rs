@@ -42,10 +42,10 @@ macro_rules! define {
         )*
 
         /// The exports themselves.
-        pub static TABLE: Table = table_of!($($slot $name)*);
+        pub static TABLE: Table = clstub_api::table_of!($($name)*);
     };
 }
-entry_points!(define);
+clstub_api::entry_points!(define);
 
 /// Which of our exports `function` is, if it is one.
 pub fn slot_of(function: Function) -> Option<Slot> {

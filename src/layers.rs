@@ -5,6 +5,7 @@ use crate::api::types::*;
 use crate::api::{ICD_SLOTS, Slot, Table, typed};
 use crate::driver::{self, Symbols};
 use crate::library::Library;
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use crate::shared::{intern, lock};
 use std::ptr::{self, null, null_mut};

@@ -15,8 +15,8 @@
     reason = "the crate's name gives the library its file name"
 )]
 
-#[macro_use]
-mod api;
+use clstub_api as api;
+
 mod discovery;
 mod dispatch;
 mod driver;

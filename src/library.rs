@@ -2,6 +2,7 @@
 
 use crate::discovery::is_bare;
 use crate::os::{self, FileId, Module};
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use crate::shared::{forever, lock};
 use std::fs::{self, File, Metadata};

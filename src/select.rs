@@ -6,6 +6,7 @@ use crate::dispatch::{ROUTE, routes};
 use crate::driver::{Driver, Platform};
 use crate::layers;
 use crate::library::{self, Library};
+use crate::report::Because;
 use crate::report::{Entry, Kind, Outcome, Report, Verdict, log};
 use crate::state::{self, Selection};
 

@@ -72,5 +72,6 @@ fn with_c_view(entry: &Entry, visit: impl FnOnce(&stubOpenclCandidate)) {
         library: library.as_ptr(),
         file: file.as_ptr(),
         reason: reason.as_ptr(),
+        detail: c"".as_ptr(),
     });
 }

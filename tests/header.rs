@@ -1,9 +1,6 @@
 //! `include/libopencl.h`: it is what cbindgen makes of the table, and it agrees with Khronos.
 
-#[macro_use]
-#[path = "../src/api/table.rs"]
-mod table;
-
+use clstub_api::entry_points;
 use clstub_testkit::{Scratch, root};
 use std::fs;
 
@@ -27,8 +24,8 @@ fn generate() -> String {
     let mut header = Vec::new();
     let builder = cbindgen::Builder::new()
         .with_config(config)
-        .with_src(root().join("src/api/callbacks.rs"))
-        .with_src(root().join("src/report/types.rs"))
+        .with_src(root().join("crates/api/src/callbacks.rs"))
+        .with_src(root().join("crates/api/src/report.rs"))
         .with_src(root().join("src/stub.rs"))
         .with_src(scratch.write("typedefs.rs", source));
     builder.generate().unwrap().write(&mut header);

@@ -2,6 +2,7 @@
 
 use super::{Candidate, Step, is_bare};
 use crate::os;
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use std::fs;
 use std::path::{Path, PathBuf};

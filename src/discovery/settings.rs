@@ -3,6 +3,7 @@
 use super::system::{self, System};
 use super::{Candidate, Step, entry_file, is_bare};
 use crate::os;
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use std::env::split_paths;
 use std::ffi::OsString;

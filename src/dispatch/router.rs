@@ -50,7 +50,7 @@ macro_rules! define {
             }
         })*
 
-        pub static ROUTE: Table = table_of!($($slot $name)*);
+        pub static ROUTE: Table = clstub_api::table_of!($($name)*);
     };
 }
-entry_points!(define);
+clstub_api::entry_points!(define);

@@ -14,6 +14,7 @@ use crate::api::{Slot, signature, typed};
 use crate::dispatch::routes;
 use crate::library::Library;
 use crate::os::Module;
+use crate::report::Because;
 use crate::report::{Kind, Outcome, Verdict};
 use crate::shared::{forever, lock};
 use crate::state::{self, Selection};

@@ -5,6 +5,7 @@ use super::icd::GET_PLATFORM_IDS;
 use super::symbols::{LoadPointer, Symbols};
 use crate::api::{Slot, typed};
 use crate::os::{self, Module};
+use crate::report::Because;
 use crate::report::{Kind, Outcome, Verdict};
 use crate::{exports, library};
 use std::fs;

@@ -69,18 +69,3 @@ pub fn search_path() -> Vec<PathBuf> {
     ]);
     folders
 }
-
-/// Writes a line to logcat, and to standard error for a program in a shell.
-pub fn print(text: &str) {
-    const ANDROID_LOG_WARN: c_int = 5;
-
-    #[link(name = "log")]
-    unsafe extern "C" {
-        fn __android_log_write(priority: c_int, tag: *const c_char, text: *const c_char) -> c_int;
-    }
-
-    let line = CString::new(text).unwrap_or_default();
-    // SAFETY: both are strings.
-    unsafe { __android_log_write(ANDROID_LOG_WARN, c"clstub".as_ptr(), line.as_ptr()) };
-    unix::print_to_stderr(text);
-}

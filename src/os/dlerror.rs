@@ -1,5 +1,6 @@
 //! Turns the message of a failed `dlopen` into a verdict. Each dynamic linker has its own words.
 
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use std::path::Path;
 

@@ -2,6 +2,7 @@
 //! file without checking its length, and a file that is cut short then raises `SIGBUS`.
 
 use crate::os::{contains, from_bytes};
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use std::ffi::CStr;
 use std::fs::File;

@@ -1,14 +1,6 @@
 //! What Linux and Android ask of the kernel that they share.
 
-use once_cell::race::OnceBool;
 use std::ffi::c_void;
-
-/// Whether the process gained privileges at `exec`: by setuid, setgid or file capabilities.
-pub fn is_privileged() -> bool {
-    static SECURE: OnceBool = OnceBool::new();
-    // SAFETY: `getauxval` takes any key.
-    SECURE.get_or_init(|| unsafe { libc::getauxval(libc::AT_SECURE) } != 0)
-}
 
 /// Whether the word at `address` is `word`. Any address is safe, because the kernel compares: a
 /// futex requeue of no waiters does nothing else, and every sandbox allows it.

@@ -1,9 +1,10 @@
 //! macOS.
 
-pub use super::unix::{already_open as loaded, print_to_stderr as print};
+pub use super::unix::already_open as loaded;
 
 use super::unix::{self, Module};
 use crate::discovery::is_bare;
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use std::ffi::{c_int, c_uint, c_void};
 use std::fs::File;
@@ -39,14 +40,8 @@ pub fn search_path() -> Vec<PathBuf> {
     let variables = ["DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"];
     let listed = variables.into_iter().flat_map(super::folders_in);
     // Package managers give /usr/local to an ordinary user.
-    let local = (!is_privileged()).then(|| "/usr/local/lib".into());
+    let local = (!super::is_privileged()).then(|| "/usr/local/lib".into());
     listed.chain(local).collect()
-}
-
-/// Whether the process gained privileges at `exec`.
-pub fn is_privileged() -> bool {
-    // SAFETY: it takes nothing.
-    unsafe { libc::issetugid() != 0 }
 }
 
 /// Whether the word at `address` is `word`. Any address is safe, because the kernel reads it.

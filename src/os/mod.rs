@@ -33,6 +33,7 @@ mod windows;
 
 #[cfg(target_os = "android")]
 pub use android::*;
+pub use clstub_host::{is_privileged, print};
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(target_os = "macos")]

@@ -112,10 +112,3 @@ pub fn contains(bytes: &[u8], part: &[u8]) -> bool {
     };
     !found.is_null()
 }
-
-/// Writes a line to standard error, in one piece and with no lock that a `fork` could strand.
-pub fn print_to_stderr(text: &str) {
-    let line = format!("clstub: {text}\n");
-    // SAFETY: the buffer is readable for its length.
-    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
-}

@@ -1,7 +1,7 @@
 //! Each candidate and its verdict.
 
 pub mod log;
-pub mod types;
+pub use clstub_api::report as types;
 
 pub use types::{stubOpenclKind as Kind, stubOpenclVerdict as Verdict};
 
@@ -16,9 +16,13 @@ pub struct Outcome {
     pub reason: String,
 }
 
-impl Verdict {
+pub trait Because {
+    fn because(self, reason: impl AsRef<str>) -> Outcome;
+}
+
+impl Because for Verdict {
     #[inline(never)]
-    pub fn because(self, reason: impl AsRef<str>) -> Outcome {
+    fn because(self, reason: impl AsRef<str>) -> Outcome {
         Outcome {
             verdict: self,
             reason: log::one_line(reason.as_ref()),

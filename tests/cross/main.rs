@@ -8,9 +8,6 @@ mod windows;
 
 #[path = "../common/khronos.rs"]
 mod khronos;
-#[macro_use]
-#[path = "../../src/api/table.rs"]
-mod table;
 
 use clstub_testkit::{Run, Scratch, Target, root, succeed};
 use std::path::{Path, PathBuf};
@@ -22,7 +19,7 @@ macro_rules! names {
     };
 }
 
-const ENTRY_POINTS: &[&str] = &entry_points!(names);
+const ENTRY_POINTS: &[&str] = &clstub_api::entry_points!(names);
 const NONE: &str = "error -1001, count 0\n";
 
 fn built(target: &'static str, file: &str) -> PathBuf {

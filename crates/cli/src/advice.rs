@@ -78,6 +78,7 @@ pub fn for_verdict(candidate: &Candidate) -> Option<Fix> {
     };
     Some(match candidate.verdict {
         Verdict::Used | Verdict::Untried | Verdict::Duplicate => return None,
+        Verdict::Opening | Verdict::Starting => return None,
         Verdict::Missing | Verdict::Stub | Verdict::Loader if !candidate.is_asked_for() => {
             return None;
         }

@@ -1,23 +1,20 @@
 //! The `clstub` command. It holds no search logic: it loads our `libOpenCL` and asks it.
 
 mod advice;
+mod cache;
 mod doctor;
+mod env;
 mod ignored_signals;
+mod launch;
 mod lib_command;
 mod library;
 mod probe;
 mod process;
 mod run;
 mod text;
+mod trace;
 mod unregistered;
 mod variables;
-
-// The library's own definitions of the OpenCL API and of its report.
-#[allow(dead_code, unused_macros)]
-#[path = "../../../src/api/mod.rs"]
-mod api;
-#[path = "../../../src/report/types.rs"]
-mod report_types;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -47,6 +44,15 @@ enum Command {
     /// Run an unmodified program on one driver, or on each in turn
     #[command(after_help = run::HELP)]
     Run(run::Arguments),
+    /// Run a program, and report its failed calls, kernel times, transfers and leaks
+    #[command(after_help = trace::HELP)]
+    Trace(trace::Arguments),
+    /// Inspect, clear or fill the cache of compiled programs
+    #[command(after_help = cache::HELP)]
+    Cache(cache::Arguments),
+    /// Print the shell settings with which an unedited project links to clstub
+    #[command(after_help = env::HELP)]
+    Env(env::Arguments),
     /// Build and inspect kernel libraries
     #[command(subcommand)]
     Lib(lib_command::Command),
@@ -88,6 +94,9 @@ fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Doctor(arguments) => conclude(doctor::main(arguments), doctor::FAILURE),
         Command::Run(arguments) => conclude(run::main(arguments), run::FAILURE),
+        Command::Trace(arguments) => conclude(trace::main(arguments), trace::FAILURE),
+        Command::Cache(arguments) => conclude(cache::main(arguments), cache::FAILURE),
+        Command::Env(arguments) => conclude(env::main(arguments), env::FAILURE),
         Command::Lib(command) => conclude(lib_command::run(command), 1),
         Command::Completions { shell } => conclude(completions(shell), 1),
     }

@@ -1,6 +1,7 @@
 //! Where Windows keeps its drivers and layers.
 
 use crate::discovery::{Candidate, Step};
+use crate::report::Because;
 use crate::report::Verdict;
 use std::path::PathBuf;
 

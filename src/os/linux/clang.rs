@@ -6,6 +6,7 @@ use super::search_path;
 use crate::api::types::Function;
 use crate::os::elf::Elf;
 use crate::os::{Module, contains, global_symbol, loaded, module_of, unix};
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use once_cell::race::OnceNonZeroUsize;
 use std::ffi::{CStr, c_int};

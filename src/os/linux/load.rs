@@ -5,6 +5,7 @@ use crate::driver;
 use crate::os::elf::Elf;
 use crate::os::unix::open_with;
 use crate::os::{Module, contains, loaded};
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use libc::RTLD_LAZY;
 use std::ffi::c_int;

@@ -5,7 +5,7 @@ mod load;
 mod rehearsal;
 mod search_path;
 
-pub use super::unix::{already_open as loaded, print_to_stderr as print};
+pub use super::unix::already_open as loaded;
 pub use load::open;
 pub use search_path::search_path;
 

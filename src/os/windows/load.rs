@@ -3,6 +3,7 @@
 
 use super::{Module, loaded, path_from, pe};
 use crate::discovery::is_bare;
+use crate::report::Because;
 use crate::report::{Outcome, Verdict};
 use libloading::os::windows::{
     LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, Library,

@@ -3,17 +3,14 @@
 mod load;
 mod module;
 mod pe;
-mod privilege;
 
 pub use load::{open, search_path, system_folder};
 pub use module::{Module, loaded, module_of};
 pub use pe::vet;
-pub use privilege::is_privileged;
 
 use crate::api::types::Function;
 use std::ffi::{CStr, OsStr, OsString, c_void};
 use std::fs::{File, Metadata};
-use std::io::Write;
 use std::os::windows::ffi::{OsStrExt, OsStringExt};
 use std::os::windows::fs::MetadataExt;
 use std::os::windows::io::AsRawHandle;
@@ -22,7 +19,7 @@ use std::ptr::null_mut;
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, GetFileInformationByHandle,
 };
-use windows_sys::Win32::System::Diagnostics::Debug::{OutputDebugStringW, ReadProcessMemory};
+use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
@@ -82,13 +79,4 @@ pub fn from_bytes(bytes: &[u8]) -> OsString {
 
 pub fn contains(bytes: &[u8], part: &[u8]) -> bool {
     bytes.windows(part.len()).any(|window| window == part)
-}
-
-/// Writes a line to standard error, and to the debugger for a program with no console.
-pub fn print(text: &str) {
-    let line = format!("clstub: {text}\n");
-    // There is nowhere to report a failure.
-    let _ = std::io::stderr().write_all(line.as_bytes());
-    // SAFETY: the text ends with a NUL.
-    unsafe { OutputDebugStringW(wide(line).as_ptr()) };
 }

@@ -136,7 +136,7 @@ impl Page {
             Kind::Exports => " (exports the API)",
             Kind::Opaque => " (no dispatch table)",
             Kind::Pixel => " (Pixel protocol)",
-            Kind::Loader => " (loader)",
+            Kind::Loader | Kind::VendorLoader => " (loader)",
         };
         self.line(margin, 0, &title, PLAIN);
         if row.status() != Status::Used {

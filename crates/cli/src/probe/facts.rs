@@ -1,6 +1,6 @@
 //! What a probe finds out, and the events by which its child process tells of it.
 
-pub use crate::report_types::{
+pub use clstub_api::report::{
     stubOpenclKind as Kind, stubOpenclStep as Step, stubOpenclVerdict as Verdict,
 };
 

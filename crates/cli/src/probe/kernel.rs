@@ -2,7 +2,7 @@
 
 use super::facts::Check;
 use super::opencl::{OpenCl, call, failure, text};
-use crate::api::types::*;
+use clstub_api::types::*;
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 

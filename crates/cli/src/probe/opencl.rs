@@ -1,10 +1,10 @@
 //! The calls that a probe makes into our library.
 
 use super::facts::{Candidate, Check, Device, DeviceKind, Platform};
-use crate::api::types::*;
 use crate::library;
-use crate::report_types::{STUB_OPENCL_REPORT_PLAN, stubOpenclCandidate, stubOpenclReportCallback};
 use anyhow::{Context, Result};
+use clstub_api::report::{STUB_OPENCL_REPORT_PLAN, stubOpenclCandidate, stubOpenclReportCallback};
+use clstub_api::types::*;
 use libloading::os::unix::Library;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
@@ -16,7 +16,7 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 /// Calls an OpenCL function by its name, with the type that the library's table gives it.
 macro_rules! call {
     ($opencl:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        $opencl.function::<$crate::api::signature::$name>(stringify!($name))($($argument),*)
+        $opencl.function::<clstub_api::signature::$name>(stringify!($name))($($argument),*)
     };
 }
 pub(super) use call;

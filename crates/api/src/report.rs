@@ -1,15 +1,15 @@
 //! The types of `stubOpenclReport`. cbindgen copies them, with their comments, into
-//! `include/libopencl.h`, and the `clstub` command compiles this file with `--cfg command`.
+//! `include/libopencl.h`.
 #![allow(non_camel_case_types)]
 
-use crate::api::types::{cl_platform_id, cl_uint};
-use std::ffi::{c_char, c_void};
+use crate::types::{cl_platform_id, cl_uint};
+use core::ffi::{c_char, c_void};
 
-/// The step of the search that a candidate belongs to, in search order.
+/// The step of the search that a candidate belongs to.
 #[repr(C)]
-#[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(command, derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(command, serde(rename_all = "snake_case"))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum stubOpenclStep {
     /// `LIBOPENCL_SO_PATH`, `_2`, `_3` or `_4`.
     Chain,
@@ -27,13 +27,16 @@ pub enum stubOpenclStep {
     Layer,
     /// No library: a variable that has no effect.
     Setting,
+    /// The registry of a conda environment, of pyopencl's wheel or of Flatpak. It is read just
+    /// before the system's.
+    Environment,
 }
 
 /// How a library offers OpenCL.
 #[repr(C)]
-#[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(command, derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(command, serde(rename_all = "snake_case"))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum stubOpenclKind {
     /// It was not opened, or it is no driver.
     Unknown,
@@ -47,13 +50,15 @@ pub enum stubOpenclKind {
     Pixel,
     /// It is another ICD loader.
     Loader,
+    /// It is a vendor's ICD loader, which has a driver built in.
+    VendorLoader,
 }
 
 /// Whether a candidate is used, or else why not.
 #[repr(C)]
-#[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(command, derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(command, serde(rename_all = "snake_case"))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum stubOpenclVerdict {
     /// Its platforms are listed. For a layer: it sees the calls.
     Used,
@@ -95,6 +100,10 @@ pub enum stubOpenclVerdict {
     Duplicate,
     /// Its objects have no dispatch table, so it cannot be listed beside other drivers.
     Opaque,
+    /// Only with `STUB_OPENCL_REPORT_ATTEMPTS`: it is about to be loaded.
+    Opening,
+    /// Only with `STUB_OPENCL_REPORT_ATTEMPTS`: it is about to be asked for its platforms or devices.
+    Starting,
 }
 
 /// One place that the search looks at. Its pointers are valid until the callback returns.
@@ -116,6 +125,9 @@ pub struct stubOpenclCandidate {
     pub file: *const c_char,
     /// The verdict in words, on one line.
     pub reason: *const c_char,
+    /// What `reason` is about, or "": the dependency that is missing or too old, the library that
+    /// it conflicts with, or the `name` of the candidate that it duplicates.
+    pub detail: *const c_char,
 }
 
 /// Receives one candidate, and the `user_data` that `stubOpenclReport` was given.
@@ -124,3 +136,8 @@ pub type stubOpenclReportCallback =
 
 /// A flag of `stubOpenclReport`: load nothing, and list what a search would try now.
 pub const STUB_OPENCL_REPORT_PLAN: cl_uint = 1;
+
+/// A flag of `stubOpenclReport`: if this call has to search, also report each attempt just before it
+/// is made. The last one then names a driver that crashes or hangs. During those calls the callback
+/// must not call OpenCL.
+pub const STUB_OPENCL_REPORT_ATTEMPTS: cl_uint = 2;

@@ -8,8 +8,10 @@
 /// ```
 ///
 /// The slot is the index in the ICD dispatch table. The gaps belong to Direct3D sharing, and slot
-/// 150 is our own: `clImportMemoryARM` has none. The rule is a variant of `dispatch::By`.
-#[rustfmt::skip]
+/// 150 is our own: `clImportMemoryARM` has none. The rule says which argument names the
+/// call's driver; `Own` marks the calls that the library answers itself. A consumer needs
+/// [`types`](crate::types) in scope.
+#[macro_export]
 macro_rules! entry_points { ($consumer:ident) => { $consumer! {
       0 "1.0" clGetPlatformIDs(capacity: cl_uint, platforms: *mut cl_platform_id, num_platforms: *mut cl_uint) -> cl_int = Own(own::clGetPlatformIDs as _);
       1 "1.0" clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Platform(&mut platform);

@@ -1,11 +1,13 @@
-//! An elevated process inherits variables that any of the user's processes can set.
+//! Windows. An elevated process inherits variables that any of the user's processes can set.
 
-use super::loaded;
+use std::io::Write;
 use std::os::windows::io::{FromRawHandle, OwnedHandle};
 use std::ptr::null_mut;
 use windows_sys::Win32::Security::{
     GetTokenInformation, TOKEN_ELEVATION, TOKEN_QUERY, TokenElevation,
 };
+use windows_sys::Win32::System::Diagnostics::Debug::OutputDebugStringW;
+use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleA, GetProcAddress};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
 /// Whether the process is elevated. Wine says that of every process, and none has more rights.
@@ -14,7 +16,11 @@ pub fn is_privileged() -> bool {
 }
 
 fn is_wine() -> bool {
-    loaded("ntdll.dll".as_ref()).is_some_and(|ntdll| ntdll.symbol(c"wine_get_version").is_some())
+    // SAFETY: both names are strings, and every process has ntdll loaded.
+    unsafe {
+        let ntdll = GetModuleHandleA(c"ntdll.dll".as_ptr().cast());
+        GetProcAddress(ntdll, c"wine_get_version".as_ptr().cast()).is_some()
+    }
 }
 
 /// A process that cannot tell is taken to be.
@@ -35,4 +41,14 @@ fn is_elevated() -> bool {
         }
     }
     elevation.TokenIsElevated != 0
+}
+
+/// Also writes to the debugger, for a program with no console.
+pub fn print(text: &str) {
+    let line = format!("clstub: {text}\n");
+    // There is nowhere to report a failure.
+    let _ = std::io::stderr().write_all(line.as_bytes());
+    let wide: Vec<u16> = line.encode_utf16().chain([0]).collect();
+    // SAFETY: the text ends with a NUL.
+    unsafe { OutputDebugStringW(wide.as_ptr()) };
 }

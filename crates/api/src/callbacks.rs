@@ -2,7 +2,7 @@
 #![allow(non_camel_case_types)]
 
 use cl_sys::{cl_command_queue, cl_context, cl_event, cl_int, cl_mem, cl_program, cl_uint};
-use std::ffi::{c_char, c_void};
+use core::ffi::{c_char, c_void};
 
 pub type f_pfn_notify =
     Option<unsafe extern "system" fn(*const c_char, *const c_void, usize, *mut c_void)>;

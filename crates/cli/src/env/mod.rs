@@ -1,0 +1,14 @@
+//! `clstub env`.
+
+use anyhow::{Result, bail};
+use std::process::ExitCode;
+
+pub const HELP: &str = "Example:\n  clstub env";
+pub const FAILURE: u8 = 1;
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn main(_: Arguments) -> Result<ExitCode> {
+    bail!("`clstub env` is not built yet")
+}

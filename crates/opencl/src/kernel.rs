@@ -26,6 +26,10 @@ impl Kernel {
         object.map(Self)
     }
 
+    pub fn as_raw(&self) -> cl_kernel {
+        self.0.handle
+    }
+
     /// Runs one work item for each element of `data` on the context's first device, and reads
     /// `data` back. It takes only OpenCL 1.0.
     ///

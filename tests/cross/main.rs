@@ -26,6 +26,12 @@ fn built(target: &'static str, file: &str) -> PathBuf {
     Target::Cross(target).release_dir().join(file)
 }
 
+/// A file of the real drivers that `.ci/cross-drivers` provides for `target`.
+fn real_driver(target: Target, file: &str) -> PathBuf {
+    let home = std::env::var_os("CLSTUB_CROSS_DRIVERS").expect("run `make cross`");
+    Path::new(&home).join(target.gnu_name().unwrap()).join(file)
+}
+
 /// What a tool such as `readelf -d` prints about `file`.
 fn inspect(line: &str, file: &Path) -> String {
     let (tool, args) = line.split_once(' ').unwrap();

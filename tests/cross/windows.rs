@@ -158,6 +158,19 @@ fn a_kernel_runs_through_the_system_folders_dll() {
 }
 
 #[test]
+fn a_kernel_runs_on_intels_runtime_by_variable_by_registry_and_beside_the_khronos_loader() {
+    let machine = Machine::new();
+    let intel = real_driver(TARGET, "intelocl64.dll");
+    let run = || machine.script("list open run close");
+    let once_listed_and_run = "Intel(R) OpenCL\n".repeat(2);
+    assert_eq!(run().driver(&intel).ok().stdout, once_listed_and_run);
+    machine.register("Vendors", &intel, "0");
+    assert_eq!(run().ok().stdout, once_listed_and_run);
+    fs::copy(real_driver(TARGET, "OpenCL.dll"), system_dll()).unwrap();
+    assert_eq!(run().ok().stdout, once_listed_and_run);
+}
+
+#[test]
 fn we_never_load_ourselves() {
     let machine = Machine::new();
     for name in ["OpenCL.dll", "opencl", "@/app/OpenCL.dll"] {

@@ -1,4 +1,8 @@
-//! Debian's drivers, which `make setup` installs.
+//! Debian's drivers, which `make setup` installs, and mocks of those that no package has.
+
+mod adreno;
+
+pub use adreno::Adreno;
 
 use std::path::PathBuf;
 

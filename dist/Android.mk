@@ -1,6 +1,7 @@
 # For ndk-build: the module OpenCL, from the library that cargo has built. See docs/android.md.
 #
 #   CLSTUB_SHARED          true for libOpenCL.so; by default the module is static
+#   CLSTUB_LAYERS          cache, trace or both, for the shared modules clstub_cache and clstub_trace
 #   CLSTUB_TARGET_DIR      cargo's target folder, if it is not the usual one
 #   CLSTUB_OPENCL_HEADERS  the folder that holds CL/cl.h, if your module does not bring it
 
@@ -30,5 +31,13 @@ LOCAL_SRC_FILES := $(clstub_built)/libOpenCL.a
 LOCAL_EXPORT_LDLIBS := -ldl -llog
 include $(PREBUILT_STATIC_LIBRARY)
 endif
+
+define clstub_layer
+include $$(CLEAR_VARS)
+LOCAL_MODULE := clstub_$(1)
+LOCAL_SRC_FILES := $$(clstub_built)/libclstub_$(1).so
+include $$(PREBUILT_SHARED_LIBRARY)
+endef
+$(foreach layer,$(CLSTUB_LAYERS),$(eval $(call clstub_layer,$(layer))))
 
 LOCAL_PATH := $(clstub_including_path)

@@ -10,10 +10,7 @@
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::exit)
 )]
 #![deny(clippy::print_stdout)]
-#![allow(
-    non_snake_case,
-    reason = "the crate's name gives the library its file name"
-)]
+#![allow(non_snake_case, reason = "the exports have OpenCL's names")]
 
 use clstub_api as api;
 

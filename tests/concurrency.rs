@@ -71,6 +71,7 @@ fn thread_sanitizer_finds_no_race() {
         .args([
             "rustc",
             "-q",
+            "--package=clstub-libopencl",
             "--crate-type=staticlib",
             "--target",
             &host,

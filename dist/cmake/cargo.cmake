@@ -3,6 +3,7 @@
 include("${CMAKE_CURRENT_LIST_DIR}/rust-target.cmake")
 
 set(CLSTUB_RUST_TARGET "" CACHE STRING "The Rust target. By default it follows from the C compiler.")
+set(CLSTUB_RUSTFLAGS "$ENV{RUSTFLAGS}" CACHE STRING "More flags for rustc")
 
 # Finds cargo, and sets `rust_target` to a target that it can build for.
 function(clstub_find_rust)
@@ -22,7 +23,10 @@ function(clstub_find_rust)
       execute_process(COMMAND "${CMAKE_C_COMPILER}" ${flags} -dumpmachine
         OUTPUT_VARIABLE machine OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     endif()
-    clstub_rust_target(target "${machine}")
+    if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+      clstub_c_library(c_library)
+    endif()
+    clstub_rust_target(target "${machine}" "${c_library}")
   endif()
   if(NOT target)
     message(FATAL_ERROR "clstub knows no single Rust target for ${CMAKE_SYSTEM_NAME} on "
@@ -31,7 +35,10 @@ function(clstub_find_rust)
 
   execute_process(COMMAND "${CLSTUB_RUSTC}" --print target-libdir --target "${target}"
     OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(NOT IS_DIRECTORY "${library}")
+  if(NOT IS_DIRECTORY "${library}" AND target MATCHES "uclibc")
+    message(FATAL_ERROR "The C compiler uses uClibc, which clstub does not support: Rust ships no "
+      "standard library for ${target}. Use a toolchain with glibc or musl.")
+  elseif(NOT IS_DIRECTORY "${library}")
     message(FATAL_ERROR "Rust lacks this target. Run: rustup target add ${target}")
   endif()
   message(STATUS "clstub: the Rust target is ${target}")
@@ -57,42 +64,60 @@ function(clstub_machine_flags result)
   set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Adds the target `name`, which builds `packages` for `rust_target` and so makes `files`.
-function(clstub_add_cargo_target name packages files)
-  set(config "[build]\nrustc = '''${CLSTUB_RUSTC}'''\n")
-  set(rust_flags "")
+# Writes the settings with which cargo builds for `rust_target`.
+function(clstub_configure_cargo)
+  # As with CFLAGS, RUSTFLAGS counts when the project is first configured. If cargo saw it during
+  # the build, it would drop the flags below.
+  separate_arguments(rust_flags NATIVE_COMMAND "${CLSTUB_RUSTFLAGS}")
+  set(for_build_scripts "")
+  set(variables "")
   if(rust_target MATCHES "musl")
     # Without this, Rust makes no shared library for musl.
-    set(rust_flags "'-Ctarget-feature=-crt-static', ")
+    list(APPEND rust_flags -Ctarget-feature=-crt-static)
   endif()
   if(NOT MSVC)
+    # Cargo's own `linker` setting also links build scripts when the target has the host's name. With
+    # another system's C library they would not run here. Flags reach the target's code alone.
+    list(APPEND rust_flags "-Clinker=${CMAKE_C_COMPILER}")
+    if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_SYSROOT)
+      set(for_build_scripts "linker = '''${CMAKE_C_COMPILER}'''")
+    endif()
     clstub_machine_flags(flags)
     set(c_flags "")
     foreach(flag IN LISTS flags)
-      string(APPEND rust_flags "'''-Clink-arg=${flag}''', ")
+      list(APPEND rust_flags "-Clink-arg=${flag}")
       string(APPEND c_flags "\"${flag}\" ")
     endforeach()
-    string(APPEND config "[target.${rust_target}]
-linker = '''${CMAKE_C_COMPILER}'''
-rustflags = [${rust_flags}]
-[env]
-CC_${rust_target} = '''${CMAKE_C_COMPILER}'''
+    set(variables "CC_${rust_target} = '''${CMAKE_C_COMPILER}'''
 AR_${rust_target} = '''${CMAKE_AR}'''
 CFLAGS_${rust_target} = '''${c_flags}'''
 CC_SHELL_ESCAPED_FLAGS = '1'
 ")
   endif()
   if(CMAKE_OSX_DEPLOYMENT_TARGET)
-    string(APPEND config "MACOSX_DEPLOYMENT_TARGET = '${CMAKE_OSX_DEPLOYMENT_TARGET}'\n")
+    string(APPEND variables "MACOSX_DEPLOYMENT_TARGET = '${CMAKE_OSX_DEPLOYMENT_TARGET}'\n")
   endif()
-  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/cargo.toml" CONTENT "${config}")
+  list(TRANSFORM rust_flags REPLACE ".+" "'''\\0'''")
+  list(JOIN rust_flags ", " rust_flags)
+  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/cargo.toml" CONTENT "[build]
+rustc = '''${CLSTUB_RUSTC}'''
+[target.${rust_target}]
+rustflags = [${rust_flags}]
+${for_build_scripts}
+[env]
+${variables}")
+endfunction()
 
+# Adds the target `name`, which builds `packages` and so makes `files`. A further argument may be ALL.
+function(clstub_add_cargo_target name packages files)
+  list(JOIN packages ", " names)
   list(TRANSFORM packages PREPEND --package=)
-  add_custom_target(${name} ALL
-    COMMAND "${CLSTUB_CARGO}" build --release --locked ${packages} --target ${rust_target}
+  add_custom_target(${name} ${ARGN}
+    COMMAND "${CMAKE_COMMAND}" -E env --unset=RUSTFLAGS --unset=CARGO_ENCODED_RUSTFLAGS
+      "${CLSTUB_CARGO}" build --release --locked ${packages} --target ${rust_target}
       --config "${PROJECT_BINARY_DIR}/cargo.toml" --target-dir "${PROJECT_BINARY_DIR}/cargo"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     BYPRODUCTS ${files}
-    COMMENT "Building clstub for ${rust_target}"
+    COMMENT "Building ${names} for ${rust_target}"
     USES_TERMINAL VERBATIM)
 endfunction()

@@ -1,15 +1,27 @@
 # What cargo's files are called on each system, and what they need.
 
-# Sets these for the library `name` (OpenCL or cllib), built for the Rust target `target`:
+# The layers that a program can link to. The command has one more for its own use, `capture`.
+set(CLSTUB_PROGRAM_LAYERS cache trace)
+
+# Sets these for the library `name` (OpenCL, cllib or clstub_<layer>), built for the Rust target `target`:
 #   shared, static    the two files
 #   import            the import library, on Windows
 #   soname            the name that programs ask for at run time
 #   system_libraries  what the static library needs
+#   keep_begin, keep_end
+#                     the flags between which a library is linked although the program calls nothing in
+#                     it, as with a layer. Many compilers tell an ELF linker to drop such a library.
 macro(clstub_layout name target)
   set(shared "lib${name}.so")
   set(static "lib${name}.a")
   set(import "")
   set(soname "${shared}")
+  set(keep_begin "")
+  set(keep_end "")
+  if(NOT "${target}" MATCHES "-windows-|-darwin$")
+    set(keep_begin -Wl,--push-state,--no-as-needed)
+    set(keep_end -Wl,--pop-state)
+  endif()
   if("${target}" MATCHES "-windows-")
     set(shared "${name}.dll")
     set(import "lib${name}.dll.a")

@@ -1,6 +1,7 @@
 # Sets `result` to the Rust target for the toolchain that the CMAKE_ variables describe, or to "".
 # `machine` is the C compiler's own name for it, such as arm-linux-gnueabihf, and may be empty.
-function(clstub_rust_target result machine)
+# `c_library` is gnu, musl or uclibc, and matters on Linux alone.
+function(clstub_rust_target result machine c_library)
   set(processor "${CMAKE_SYSTEM_PROCESSOR}")
   if(CMAKE_SYSTEM_NAME STREQUAL "Darwin" AND CMAKE_OSX_ARCHITECTURES)
     set(processor "${CMAKE_OSX_ARCHITECTURES}")
@@ -40,10 +41,8 @@ function(clstub_rust_target result machine)
     set(target "${processor}-pc-windows-gnullvm")
   elseif(CMAKE_SYSTEM_NAME STREQUAL "Windows")
     set(target "${processor}-pc-windows-gnu")
-  elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND machine MATCHES "musl")
-    set(target "${processor}-unknown-linux-musl")
   elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    set(target "${processor}-unknown-linux-gnu")
+    set(target "${processor}-unknown-linux-${c_library}")
   endif()
 
   if(target MATCHES "^arm.*-linux-")
@@ -55,4 +54,22 @@ function(clstub_rust_target result machine)
     endif()
   endif()
   set(${result} "${target}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the compiler's C library on Linux: gnu, musl or uclibc. Only the headers can tell,
+# since a wrapper such as musl-gcc reports the machine of the compiler that it wraps.
+function(clstub_c_library result)
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_QUIET ON)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  check_symbol_exists(__UCLIBC__ stdio.h CLSTUB_HAS_UCLIBC)
+  check_symbol_exists(__GLIBC__ stdio.h CLSTUB_HAS_GLIBC)
+  # uClibc defines both macros, and musl has none of its own.
+  if(CLSTUB_HAS_UCLIBC)
+    set(${result} uclibc PARENT_SCOPE)
+  elseif(CLSTUB_HAS_GLIBC)
+    set(${result} gnu PARENT_SCOPE)
+  else()
+    set(${result} musl PARENT_SCOPE)
+  endif()
 endfunction()

@@ -1,5 +1,6 @@
 # Defines the clstub:: targets, for an installed package and for a build alike.
 
+include("${CMAKE_CURRENT_LIST_DIR}/kernel-library.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/layout.cmake")
 
 # The target that brings the Khronos headers. A cross compiler may borrow the host's, as they are the
@@ -28,34 +29,49 @@ function(clstub_define_headers)
   set_property(TARGET clstub::headers PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${folder}")
 endfunction()
 
-# Defines clstub::<name> and clstub::<name>_static. `rpath_option` lets an installed program find the
-# shared library: without it the program would quietly get the system's. Further arguments go to
-# add_library.
-function(clstub_define_library name target libraries includes rpath_option)
+# Defines `imported` as the shared library `name`. `rpath_flags` let an installed program find it:
+# without them the program would quietly get the system's libOpenCL. They go among the libraries
+# because CMake before 3.17, and any project that asks for its behaviour, drops the link options of a
+# static library's private dependency.
+function(clstub_define_shared imported name target libraries rpath_flags)
+  clstub_layout(${name} ${target})
+  add_library(${imported} SHARED IMPORTED ${ARGN})
+  set_property(TARGET ${imported} PROPERTY IMPORTED_LOCATION "${libraries}/${shared}")
+  if(import)
+    set_property(TARGET ${imported} PROPERTY IMPORTED_IMPLIB "${libraries}/${import}")
+  elseif(target MATCHES "-darwin$")
+    set_property(TARGET ${imported} PROPERTY IMPORTED_SONAME "@rpath/${soname}")
+  else()
+    set_property(TARGET ${imported} PROPERTY IMPORTED_SONAME "${soname}")
+  endif()
+  if(NOT target MATCHES "-windows-|-android")
+    set_property(TARGET ${imported} PROPERTY INTERFACE_LINK_LIBRARIES "${rpath_flags}")
+  endif()
+endfunction()
+
+# Defines clstub::<name> and clstub::<name>_static. Further arguments go to add_library.
+function(clstub_define_library name target libraries includes rpath_flags)
   clstub_layout(${name} ${target})
   if(NOT TARGET clstub::headers)
     clstub_define_headers(${ARGN})
   endif()
-
-  add_library(clstub::${name} SHARED IMPORTED ${ARGN})
-  set_target_properties(clstub::${name} PROPERTIES
-    IMPORTED_LOCATION "${libraries}/${shared}"
-    INTERFACE_INCLUDE_DIRECTORIES "${includes}"
-    INTERFACE_LINK_LIBRARIES clstub::headers)
-  if(import)
-    set_property(TARGET clstub::${name} PROPERTY IMPORTED_IMPLIB "${libraries}/${import}")
-  elseif(target MATCHES "-darwin$")
-    set_property(TARGET clstub::${name} PROPERTY IMPORTED_SONAME "@rpath/${soname}")
-  else()
-    set_property(TARGET clstub::${name} PROPERTY IMPORTED_SONAME "${soname}")
-  endif()
-  if(NOT target MATCHES "-windows-|-android")
-    set_property(TARGET clstub::${name} PROPERTY INTERFACE_LINK_OPTIONS "${rpath_option}")
-  endif()
-
+  clstub_define_shared(clstub::${name} ${name} ${target} "${libraries}" "${rpath_flags}" ${ARGN})
   add_library(clstub::${name}_static STATIC IMPORTED ${ARGN})
   set_target_properties(clstub::${name}_static PROPERTIES
     IMPORTED_LOCATION "${libraries}/${static}"
-    INTERFACE_INCLUDE_DIRECTORIES "${includes}"
-    INTERFACE_LINK_LIBRARIES "clstub::headers;${system_libraries}")
+    INTERFACE_LINK_LIBRARIES "${system_libraries}")
+  foreach(imported clstub::${name} clstub::${name}_static)
+    set_property(TARGET ${imported} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${includes}")
+    set_property(TARGET ${imported} APPEND PROPERTY INTERFACE_LINK_LIBRARIES clstub::headers)
+  endforeach()
+endfunction()
+
+# Defines clstub::<layer>. Further arguments go to add_library.
+function(clstub_define_layer layer target libraries rpath_flags)
+  clstub_layout(clstub_${layer} ${target})
+  clstub_define_shared(clstub::${layer} clstub_${layer} ${target} "${libraries}" "${rpath_flags}" ${ARGN})
+  if(keep_begin)
+    set_property(TARGET clstub::${layer} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+      "${keep_begin} \"${libraries}/${shared}\" ${keep_end}")
+  endif()
 endfunction()

@@ -30,15 +30,3 @@ impl Module {
         }
     }
 }
-
-/// `build.rs` links this in place of the unwinder, which only a panic would reach.
-extern "C" fn no_unwinder() -> ! {
-    std::process::abort()
-}
-
-std::arch::global_asm!(
-    ".globl clstub_no_unwinder",
-    ".hidden clstub_no_unwinder",
-    ".set clstub_no_unwinder, {}",
-    sym no_unwinder,
-);

@@ -1,0 +1,142 @@
+//! The linker's arguments on Linux: symbol versions, and a stand-in for the unwinder.
+
+use crate::folder::symlink;
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// What Rust's runtime takes from libgcc_s in order to panic. Loading that library would double what
+/// we add to the start of a process, so the shared library does without.
+const UNWINDER: [&str; 12] = [
+    "_Unwind_Backtrace",
+    "_Unwind_DeleteException",
+    "_Unwind_GetDataRelBase",
+    "_Unwind_GetIP",
+    "_Unwind_GetIPInfo",
+    "_Unwind_GetLanguageSpecificData",
+    "_Unwind_GetRegionStart",
+    "_Unwind_GetTextRelBase",
+    "_Unwind_RaiseException",
+    "_Unwind_Resume",
+    "_Unwind_SetGR",
+    "_Unwind_SetIP",
+];
+
+/// The same for 32-bit ARM, which has an unwinding ABI of its own.
+const ARM_UNWINDER: [&str; 6] = [
+    "_Unwind_VRS_Get",
+    "_Unwind_VRS_Set",
+    "__aeabi_unwind_cpp_pr0",
+    "__aeabi_unwind_cpp_pr1",
+    "__aeabi_unwind_cpp_pr2",
+    "__gnu_unwind_frame",
+];
+
+/// `versions` has the ELF version and the name of each entry point.
+pub fn arguments<'a>(
+    out: &Path,
+    versions: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Result<Vec<String>> {
+    let script = out.join("versions.map");
+    fs::write(&script, version_script(versions))?;
+    let mut arguments = for_linker(format!("--version-script={}", script.display())).to_vec();
+
+    // Zig refuses the linker options that it does not know. It needs none of those below, since it
+    // has lld built in and links its own unwinder statically.
+    let probe = out.join("probe.so").display().to_string();
+    let links = |flag| compiler_accepts(&["-shared", "-nostdlib", "-o", &probe, flag]);
+    if !links("-Wl,--defsym=probe=0") && links("-Wl,-z,nodelete") {
+        return Ok(arguments);
+    }
+
+    // rustc passes a version script too, and only lld takes two.
+    arguments.extend(use_lld(out)?);
+    arguments.push("-Wl,--icf=all".into());
+    let is_arm = env::var("CARGO_CFG_TARGET_ARCH")? == "arm";
+    let unwinder = UNWINDER
+        .iter()
+        .chain(ARM_UNWINDER.iter().filter(|_| is_arm));
+    arguments.extend(unwinder.map(|name| format!("-Wl,--defsym={name}=clstub_no_unwinder")));
+    if env::var("CARGO_CFG_TARGET_ENV")? == "musl" {
+        // rustc still asks for libgcc_s, which Debian's musl-gcc lacks. This folder is searched last.
+        for name in ["libgcc_s.so", "libgcc_s.so.1"] {
+            fs::write(out.join(name), "!<arch>\n")?;
+        }
+        arguments.extend(for_linker(format!("-L{}", out.display())));
+    }
+    Ok(arguments)
+}
+
+/// Unlike `-Wl`, this leaves a comma in a path alone.
+fn for_linker(option: String) -> [String; 2] {
+    ["-Xlinker".into(), option]
+}
+
+/// The C compiler through which rustc links. Its flags win over cargo's setting.
+fn compiler() -> OsString {
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    let mut flags = flags.rsplit('\x1f');
+    let named = flags.find_map(|flag| flag.trim_start_matches("-C").strip_prefix("linker="));
+    let named = named.map(OsString::from).or(env::var_os("RUSTC_LINKER"));
+    named.unwrap_or("cc".into())
+}
+
+/// Whether the compiler succeeds with `flags` on an empty C file.
+fn compiler_accepts(flags: &[&str]) -> bool {
+    let mut compiler = Command::new(compiler());
+    let probe = compiler.args(flags).args(["-xc", "-"]).output();
+    probe.is_ok_and(|probe| probe.status.success())
+}
+
+fn use_lld(out: &Path) -> Result<Vec<String>> {
+    let lld = find_lld()?;
+    let folder = lld.parent().ok_or("lld has no folder")?;
+    if !compiler_accepts(&["-E", "-fuse-ld=lld"]) && compiler_accepts(&["-E"]) {
+        // GCC knows that option from version 9 on, and boards come with older ones.
+        symlink(&lld, &out.join("ld"))?;
+        return Ok(vec![format!("-B{}", out.display())]);
+    }
+    Ok(vec![
+        "-fuse-ld=lld".into(),
+        format!("-B{}", folder.display()),
+    ])
+}
+
+/// The Rust toolchain's own, or else the system's.
+fn find_lld() -> Result<PathBuf> {
+    let sysroot = Command::new(env::var("RUSTC")?)
+        .arg("--print=sysroot")
+        .output()?
+        .stdout;
+    let tools = Path::new(str::from_utf8(&sysroot)?.trim()).join("lib/rustlib");
+    let bundled = tools.join(env::var("HOST")?).join("bin/gcc-ld");
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = std::iter::once(bundled).chain(env::split_paths(&path));
+    let name = format!("ld.lld{}", env::consts::EXE_SUFFIX);
+    let lld = folders
+        .map(|folder| folder.join(&name))
+        .find(|file| file.is_file());
+    Ok(lld.ok_or("symbol versions need lld: install it, or use a Rust toolchain from rustup")?)
+}
+
+/// A node for each OpenCL version, which inherits from the one before.
+fn version_script<'a>(versions: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let mut nodes: BTreeMap<&str, String> = BTreeMap::new();
+    for (version, name) in versions {
+        *nodes.entry(version).or_default() += &format!("    {name};\n");
+    }
+    // Zig uses this script in place of rustc's, which is the one that hides Rust's own symbols.
+    let mut hidden = "  local: _ZN*; _R*; rust_*; __rust*;\n";
+    let (mut script, mut parent) = (String::new(), String::new());
+    for (version, names) in nodes {
+        let node = format!("OPENCL_{version}");
+        script += &format!("{node} {{\n  global:\n{names}{hidden}}} {parent};\n");
+        (parent, hidden) = (node, "");
+    }
+    script
+}

@@ -1,14 +1,13 @@
 //! `run --each`: one run after another, so that their times can be compared.
 
-use super::choose::Driver;
-use super::launch::Launcher;
 use super::streams::{self, Input};
-use super::{signals, table};
+use super::table;
+use crate::launch::choose::Driver;
+use crate::launch::{self, Launcher, signals};
 use crate::process::join;
 use crate::text::{STRONG, print, shown};
 use anyhow::{Context, Result};
 use std::fs::File;
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitCode, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -37,7 +36,7 @@ pub fn run(launcher: &Launcher, drivers: Vec<Driver>, expect_same: bool) -> Resu
         let (kept, start) = (streams::spool()?, Instant::now());
         let child = match command.spawn() {
             Ok(child) => child,
-            Err(error) => return Ok(launcher.failed(&error)),
+            Err(error) => return Ok(launch::not_started(&command, &error)),
         };
         let (status, end, output) = attend(child, &mut input, kept)?;
         runs.push(Run {
@@ -55,10 +54,8 @@ pub fn run(launcher: &Launcher, drivers: Vec<Driver>, expect_same: bool) -> Resu
         .iter()
         .map(|run| run.status)
         .find(|status| !status.success());
-    Ok(ExitCode::from(match failure {
-        Some(status) => status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8,
-        None => u8::from(expect_same && outputs.iter().any(table::Output::differs)),
-    }))
+    let differs = expect_same && outputs.iter().any(table::Output::differs);
+    Ok(failure.map_or(u8::from(differs).into(), launch::exit_code))
 }
 
 /// Serves a run's streams until it ends. Returns how and when it ended, and its output.

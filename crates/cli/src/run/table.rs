@@ -1,7 +1,7 @@
 //! The table that `run --each` ends with.
 
-use super::choose::Driver;
 use super::each::Run;
+use crate::launch::choose::Driver;
 use crate::process::signal_name;
 use crate::text::{BAD, FAINT, GOOD, NOTABLE, STRONG, shown};
 use anstyle::Style;

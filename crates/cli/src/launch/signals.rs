@@ -70,10 +70,16 @@ pub fn wait(child: &mut Child) -> io::Result<ExitStatus> {
 
 /// Dies of the stopping signal, if one arrived, so that a shell script stops too.
 pub fn obey() -> io::Result<()> {
-    if let Some(signal) = stop_requested() {
-        // SAFETY: the default action runs none of our code.
-        unsafe { nix::sys::signal::signal(signal, SigHandler::SigDfl)? };
-        nix::sys::signal::raise(signal)?;
+    stop_requested().map_or(Ok(()), |signal| die_of(signal as c_int))
+}
+
+/// Ends this process by `signal`. The core file that matters is the program's, so we leave none.
+pub fn die_of(signal: c_int) -> io::Result<()> {
+    crate::process::forbid_core_files()?;
+    // SAFETY: the default action runs none of our code.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
     }
     Ok(())
 }

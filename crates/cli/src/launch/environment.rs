@@ -1,15 +1,14 @@
 //! The environment that makes any program use our library, and one driver.
 
 use super::choose::Driver;
-use crate::text::{complain, lossy, shown};
+use crate::text::lossy;
 use crate::{ignored_signals, library, variables};
 use anyhow::{Context, Result, ensure};
 use nix::fcntl::{FcntlArg, fcntl};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{Error, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 const SONAME: &str = "libOpenCL.so.1";
 
@@ -23,12 +22,7 @@ pub struct Launcher {
 impl Launcher {
     pub fn new(words: Vec<OsString>) -> Result<Self> {
         super::privileged::refuse(&words[0])?;
-        let library = library::find()?.with_file_name(SONAME);
-        ensure!(
-            library.exists(),
-            "{} is missing; build or install again",
-            library.display()
-        );
+        let library = beside_library(SONAME)?;
         let folder = listable(library.parent().unwrap_or(&library))?;
         Ok(Self { words, folder })
     }
@@ -56,16 +50,31 @@ impl Launcher {
         }
         command
     }
+}
 
-    /// Says that the program did not start, and gives the status that a shell would.
-    pub fn failed(&self, error: &Error) -> ExitCode {
-        complain(&format!("cannot run {}: {error}", shown(&self.words[0])));
-        ExitCode::from(if error.kind() == ErrorKind::NotFound {
-            127
-        } else {
-            126
-        })
-    }
+/// The file of the layer `libclstub_<name>.so`, which lies beside our library.
+#[allow(dead_code)]
+pub fn layer(name: &str) -> Result<PathBuf> {
+    let file = beside_library(&format!("libclstub_{name}.so"))?;
+    let folder = listable(file.parent().unwrap_or(&file))?;
+    Ok(folder.join(file.file_name().unwrap_or_default()))
+}
+
+/// Adds `layer` to the user's own layers, nearer to the drivers than they are.
+#[allow(dead_code)]
+pub fn add_layer(command: &mut Command, layer: &Path) {
+    let list = joined(Some(layer.into()), inherited(variables::LAYERS));
+    command.env(variables::LAYERS, list);
+}
+
+fn beside_library(name: &str) -> Result<PathBuf> {
+    let file = library::find()?.with_file_name(name);
+    ensure!(
+        file.exists(),
+        "{} is missing; build with `cargo build --release --workspace`, or install again",
+        file.display()
+    );
+    Ok(file)
 }
 
 /// Makes `driver` all that the program can get, also if it fails there. The standard variables

@@ -5,12 +5,33 @@
 //! for a driver that would otherwise compile the library at every start.
 
 use crate::error::{ErrorKind, Result, fail};
-use crate::link::Link;
 use crate::opencl::RawProgram;
-use crate::options::DriverOptions;
-use crate::oracle::{self, Answers, Oracle, PROBE_KERNEL};
-use crate::program::{Route, stored_code};
-use crate::{Context, Device, Graph, limits};
+use crate::{Context, Device, Digest, limits};
+use clstub_link::DriverOptions;
+use clstub_link::Link;
+use clstub_link::Member;
+use clstub_link::oracle::{self, Answers, Oracle, PROBE_KERNEL};
+
+/// How a program was made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// From a slice of the kernel library. Nothing was compiled.
+    Slice,
+    /// By building all the libraries as one source.
+    Joined,
+    /// By the driver's linker, from each library's source.
+    Linked,
+    /// By the driver's linker, with the slice of at least one dynamic library.
+    LinkedSlices,
+}
+
+/// A dynamic library's compiled object for one device.
+pub(crate) struct StoredObject<'a> {
+    pub binary: &'a [u8],
+    pub device: Digest,
+    /// How the device answered the library's conditions.
+    pub conditions: Answers,
+}
 
 pub(crate) struct Built {
     pub program: RawProgram,
@@ -27,17 +48,18 @@ struct Target<'a> {
 
 pub(crate) struct Compiler<'a> {
     context: &'a Context,
-    graph: &'a Graph,
+    members: &'a [Member],
     targets: Vec<Target<'a>>,
     /// The libraries' stored objects, where they match.
     objects: Vec<Option<Vec<&'a [u8]>>>,
+    dynamic: bool,
     rounds: usize,
     /// Warnings, and why a faster way was not taken.
     pub notes: Vec<String>,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(context: &'a Context, graph: &'a Graph) -> Self {
+    pub fn new(context: &'a Context, members: &'a [Member]) -> Self {
         let targets = Device::distinct(context.devices())
             .map(|device| Target {
                 device,
@@ -46,44 +68,33 @@ impl<'a> Compiler<'a> {
             .collect();
         Self {
             context,
-            graph,
+            members,
+            dynamic: false,
             targets,
-            objects: vec![None; graph.members.len()],
+            objects: vec![None; members.len()],
             rounds: 0,
             notes: Vec::new(),
         }
     }
 
-    /// Lets the build use the dynamic libraries' slices.
-    pub fn use_stored_objects(&mut self) {
-        for (index, member) in self.graph.members.iter().enumerate().skip(1) {
-            let library = &member.library;
-            let Some(found) = stored_code(
-                self.context,
-                library,
-                || Graph::of_one(library).inputs(),
-                &mut self.notes,
-            ) else {
-                continue;
-            };
+    /// Lets the build use slices. `objects` has an entry for each member, with one for each device.
+    pub fn use_stored_objects(&mut self, objects: Vec<Option<Vec<StoredObject<'a>>>>) {
+        for (index, found) in objects.into_iter().enumerate() {
             let options = self.options(index).significant();
-            for (slice, _) in &found {
-                for target in self
-                    .targets
-                    .iter_mut()
-                    .filter(|target| target.device.identity() == slice.description.device)
-                {
-                    target
-                        .oracle
-                        .learn(&options, slice.description.conditions.clone());
+            for object in found.iter().flatten() {
+                for target in &mut self.targets {
+                    if target.device.identity() == object.device {
+                        target.oracle.learn(&options, object.conditions.clone());
+                    }
                 }
             }
-            self.objects[index] = Some(found.into_iter().map(|(_, binary)| binary).collect());
+            self.objects[index] =
+                found.map(|found| found.iter().map(|object| object.binary).collect());
         }
     }
 
     fn options(&self, library: usize) -> &'a DriverOptions {
-        &self.graph.members[library].library.sources().options
+        &self.members[library].sources.options
     }
 
     fn has_linker(&self) -> bool {
@@ -135,6 +146,7 @@ impl<'a> Compiler<'a> {
     /// Compiles the root, a dynamic library, on its own. Also gives the device's answers to its conditions.
     /// Without a linker there are no objects, so the source is only checked.
     pub fn object(&mut self) -> Result<Option<(RawProgram, Answers)>> {
+        self.dynamic = true;
         let (links, none) = self.link(false)?;
         self.notes.extend_from_slice(&links[0].warnings);
         if self.has_linker() {
@@ -153,11 +165,11 @@ impl<'a> Compiler<'a> {
         loop {
             self.rounds += 1;
             limits::CONDITION_ROUNDS.check(self.rounds)?;
-            let graph = self.graph;
+            let (members, dynamic) = (self.members, self.dynamic);
             let links: Vec<Result<Link>> = self
                 .targets
                 .iter_mut()
-                .map(|target| Link::new(graph, &mut target.oracle))
+                .map(|target| Ok(Link::new(members, dynamic, &mut target.oracle)?))
                 .collect();
             if will_test && links.iter().all(Result::is_ok) {
                 let guesses = self.targets[0]
@@ -210,15 +222,22 @@ impl<'a> Compiler<'a> {
                 NoOpenCl,
                 "{} has no compiler, and {} has no slice for it",
                 target.device.name(),
-                self.graph.root().label()
+                self.members[0].label
             );
         }
         RawProgram::from_source(self.context, source)
     }
 
     /// One source for the whole context, with a branch for each target if they differ.
-    fn source(&self, links: &[Link], write: impl Fn(&Link) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-        let mut sources = links.iter().map(write).collect::<Result<Vec<_>>>()?;
+    fn source(
+        &self,
+        links: &[Link],
+        write: impl Fn(&Link) -> clstub_link::Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let mut sources = links
+            .iter()
+            .map(write)
+            .collect::<clstub_link::Result<Vec<_>>>()?;
         if sources.iter().all(|source| *source == sources[0]) {
             return Ok(sources.swap_remove(0));
         }

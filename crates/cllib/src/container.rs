@@ -12,10 +12,10 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::library::Portable;
-use crate::options::{DriverOptions, MacroOption};
 use crate::slice::Description;
-use crate::sources::{File, Sources};
 use crate::{Digest, FORMAT_VERSION, InstallName, Kind, Library, Names, Slice, limits};
+use clstub_link::{DriverOptions, MacroOption};
+use clstub_link::{File, Sources};
 
 /// The first entry. It holds the format's version and the manifest's checksum.
 const HEADER: &str = "cllib";
@@ -164,7 +164,8 @@ pub(crate) fn read(bytes: Vec<u8>) -> Result<Library> {
     };
     let slices = manifest.slices.into_iter().enumerate().map(slice).collect();
     let sources = Sources {
-        files,
+        files: files.into(),
+        exports: None,
         units: manifest.units,
         macros: manifest.macros,
         options: manifest.options,

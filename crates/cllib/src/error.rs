@@ -66,6 +66,18 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<clstub_link::Error> for Error {
+    fn from(error: clstub_link::Error) -> Self {
+        let kind = match error.kind() {
+            clstub_link::ErrorKind::Invalid => ErrorKind::Invalid,
+            clstub_link::ErrorKind::Limit => ErrorKind::Limit,
+            clstub_link::ErrorKind::Compile => ErrorKind::Compile,
+            clstub_link::ErrorKind::Link => ErrorKind::Link,
+        };
+        Self::new(kind, error.to_string())
+    }
+}
+
 /// Returns an error of the named kind, with a formatted message.
 macro_rules! fail {
     ($kind:ident, $($message:tt)*) => {

@@ -8,9 +8,6 @@ use crate::error::{Error, Result, fail};
 use crate::hash::Hasher;
 use crate::{Digest, InstallName, Kind, Library, limits};
 
-/// Counts the changes to the linker that can change a program's code. Older slices then stop matching.
-const LINKER_REVISION: u32 = 1;
-
 /// What to link a library with, besides the files that its install names lead to.
 #[derive(Clone, Debug, Default)]
 pub struct Linkage {
@@ -89,11 +86,25 @@ impl Graph {
             &self.members[..]
         };
         let mut hasher = Hasher::default();
-        hasher.value(&(LINKER_REVISION, self.root().kind()));
+        hasher.value(&(clstub_link::REVISION, self.root().kind()));
         for member in members {
             hasher.value(&(member.library.digest(), member.inserted));
         }
         hasher.finish()
+    }
+
+    /// The libraries as the linker takes them.
+    pub(crate) fn for_linker(&self) -> Vec<clstub_link::Member> {
+        let member = |(index, member): (usize, &Member)| clstub_link::Member {
+            sources: member.library.sources().clone(),
+            label: member.library.label(),
+            role: match (index, member.inserted) {
+                (0, _) => clstub_link::Role::Own,
+                (_, true) => clstub_link::Role::Inserted,
+                _ => clstub_link::Role::Dependency,
+            },
+        };
+        self.members.iter().enumerate().map(member).collect()
     }
 
     pub(crate) fn inserted_names(&self) -> Vec<String> {

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! files ─container→ libraries ─graph→ the set to link ─slice→ stored machine code, if it matches
-//!                                          └─preprocess→ syntax → link → source ─compile→ the driver
+//!                                          └─clstub-link→ source ─compile→ the driver
 //! ```
 //!
 //! Everything up to `compile` is safe code that calls no driver. `opencl` wraps the driver, and `ffi`
@@ -20,27 +20,20 @@ mod hash;
 mod install_name;
 mod library;
 pub mod limits;
-mod link;
 mod opencl;
-mod options;
-mod oracle;
-mod preprocess;
 mod program;
 mod slice;
 mod sources;
-mod syntax;
-#[cfg(test)]
-#[path = "../tests/support/testing.rs"]
-mod testing;
 
+pub use clstub_link::{Names, Options};
+pub use compile::Route;
 pub use error::{Error, ErrorKind, Result};
 pub use graph::{Graph, Linkage};
 pub use hash::Digest;
 pub use install_name::InstallName;
-pub use library::{Kind, Library, Names};
+pub use library::{Kind, Library};
 pub use opencl::{Api, Context, Device};
-pub use options::Options;
-pub use program::{Program, Route, check, native};
+pub use program::{Program, check, native};
 pub use slice::{Slice, SliceState};
 pub use sources::Source;
 

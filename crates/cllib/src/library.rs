@@ -8,8 +8,9 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, fail};
-use crate::sources::{Source, Sources, read_limited};
-use crate::{Digest, Graph, InstallName, Options, Slice, container, limits, link};
+use crate::sources::{self, Source, read_limited};
+use crate::{Digest, InstallName, Options, Slice, container, limits};
+use clstub_link::{Names, Sources};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,16 +29,6 @@ impl fmt::Display for Kind {
             "dynamic library"
         })
     }
-}
-
-/// A library's symbols on a typical device, each list sorted.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Names {
-    pub kernels: Vec<String>,
-    /// The other functions and data that it defines for other libraries.
-    pub exports: Vec<String>,
-    /// What it needs from other libraries.
-    pub imports: Vec<String>,
 }
 
 /// What a library file holds, apart from its slices.
@@ -68,7 +59,7 @@ pub struct Library {
 
 impl Library {
     pub(crate) fn assemble(portable: Portable, slices: Vec<Slice>) -> Self {
-        let digest = portable.sources.digest();
+        let digest = sources::digest(&portable.sources);
         Self {
             portable: Arc::new(portable),
             digest,
@@ -107,7 +98,7 @@ impl Library {
         let portable = Portable {
             install_name,
             dependencies,
-            sources: Sources::gather(sources, options)?,
+            sources: sources::gather(sources, options)?,
             names: OnceLock::new(),
         };
         Ok(Self {
@@ -210,7 +201,7 @@ impl Library {
         // Source that cannot be read has no names to list. Linking it gives the reason.
         self.portable
             .names
-            .get_or_init(|| link::names(&Graph::of_one(self)).unwrap_or_default())
+            .get_or_init(|| clstub_link::names(self.sources()).unwrap_or_default())
     }
 
     /// The names of its source files, and of its headers.

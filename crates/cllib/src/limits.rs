@@ -1,26 +1,6 @@
-//! The limits on input. `docs/cllib-format.md` lists them for users.
+//! The limits on library files. `docs/cllib-format.md` lists them, and the linker's, for users.
 
-use crate::error::{Result, fail};
-
-/// The most there may be of one thing.
-#[derive(Clone, Copy, Debug)]
-pub struct Limit {
-    pub most: usize,
-    what: &'static str,
-}
-
-impl Limit {
-    pub(crate) fn check(self, amount: usize) -> Result<()> {
-        if amount > self.most {
-            fail!(Limit, "over the limit of {} {}", self.most, self.what);
-        }
-        Ok(())
-    }
-}
-
-const fn limit(most: usize, what: &'static str) -> Limit {
-    Limit { most, what }
-}
+pub use clstub_link::limits::*;
 
 pub const FILE_BYTES: Limit = limit(1 << 30, "bytes in a library file");
 pub const SOURCE_BYTES: Limit = limit(64 << 20, "bytes of source in a library");
@@ -29,14 +9,3 @@ pub const FILES: Limit = limit(4096, "source files and headers in a library");
 pub const SLICES: Limit = limit(1024, "slices in a library");
 pub const LIBRARIES: Limit = limit(4096, "libraries in a program");
 pub const DEPENDENCY_DEPTH: Limit = limit(1024, "levels of dependencies");
-pub const INCLUDE_DEPTH: Limit = limit(200, "nested #include files");
-pub const NESTING: Limit = limit(256, "nested brackets or macro arguments");
-pub const EXPANSION: Limit = limit(
-    1 << 25,
-    "tokens in a program, counting each macro expansion",
-);
-pub const JOINED_BYTES: Limit = limit(256 << 20, "bytes in a program's preprocessed source");
-pub const CONDITION_ROUNDS: Limit = limit(64, "#if conditions on the device that hide one another");
-
-/// How many conditions on the device are tried both ways to find the headers of `#include MACRO`.
-pub const CONDITIONS_EXPLORED: usize = 256;

@@ -2,25 +2,11 @@
 
 use std::ffi::c_void;
 
-use crate::compile::{Built, Compiler};
+use crate::compile::{Built, Compiler, Route, StoredObject};
 use crate::error::{Result, fail};
-use crate::link::Link;
 use crate::opencl::RawProgram;
-use crate::oracle::{Answers, Oracle};
 use crate::{Context, Device, Digest, Graph, Kind, Library, Slice};
-
-/// How a program was made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
-    /// From a slice of the kernel library. Nothing was compiled.
-    Slice,
-    /// By building all the libraries as one source.
-    Joined,
-    /// By the driver's linker, from each library's source.
-    Linked,
-    /// By the driver's linker, with the slice of at least one dynamic library.
-    LinkedSlices,
-}
+use clstub_link::Answers;
 
 /// A built `cl_program`, and what it was made from.
 pub struct Program {
@@ -53,8 +39,9 @@ impl Program {
                         root.label()
                     )
                 }));
-                let mut compiler = Compiler::new(&context, &graph);
-                compiler.use_stored_objects();
+                let members = graph.for_linker();
+                let mut compiler = Compiler::new(&context, &members);
+                compiler.use_stored_objects(stored_objects(&context, &graph, &mut notes));
                 let built = compiler.executable()?;
                 notes.append(&mut compiler.notes);
                 notes.push(built.program.log(context.devices()));
@@ -115,7 +102,7 @@ fn log(mut notes: Vec<String>) -> String {
 }
 
 /// The slice of `library` for each of the context's devices, with its verified code, if all have one.
-pub(crate) fn stored_code<'a>(
+fn stored_code<'a>(
     context: &Context,
     library: &'a Library,
     inputs: impl FnOnce() -> Digest,
@@ -161,6 +148,25 @@ pub(crate) fn stored_code<'a>(
     context.devices().iter().map(find).collect()
 }
 
+/// For each library but the first, its compiled object for each device, if it has them all.
+fn stored_objects<'a>(
+    context: &Context,
+    graph: &'a Graph,
+    notes: &mut Vec<String>,
+) -> Vec<Option<Vec<StoredObject<'a>>>> {
+    let object = |(slice, binary): (&Slice, &'a [u8])| StoredObject {
+        binary,
+        device: slice.description.device,
+        conditions: slice.description.conditions.clone(),
+    };
+    let objects = graph.members.iter().skip(1).map(|member| {
+        let library = &member.library;
+        let found = stored_code(context, library, || Graph::of_one(library).inputs(), notes)?;
+        Some(found.into_iter().map(object).collect())
+    });
+    [None].into_iter().chain(objects).collect()
+}
+
 fn load(context: &Context, found: &[(&Slice, &[u8])]) -> Result<Built> {
     let options = found[0].0.description.options.clone();
     let binaries: Vec<&[u8]> = found.iter().map(|(_, binary)| *binary).collect();
@@ -176,24 +182,12 @@ fn load(context: &Context, found: &[(&Slice, &[u8])]) -> Result<Built> {
 /// Compiles the root of `graph` from source to find its errors, and gives the warnings.
 /// Without a context only the linker's checks are made.
 pub fn check(context: Option<&Context>, graph: &Graph) -> Result<String> {
+    let members = graph.for_linker();
     let Some(context) = context else {
-        let mut oracle = Oracle::default();
-        let link = Link::new(graph, &mut oracle);
-        return match link
-            .and_then(|link| link.joined(&graph.root().sources().options).map(|_| link))
-        {
-            Ok(link) => Ok(log(link.warnings)),
-            Err(error)
-                if error.kind() == crate::ErrorKind::Limit || oracle.take_guesses().is_empty() =>
-            {
-                Err(error)
-            }
-            Err(error) => Ok(format!(
-                "warning: unless the device's own macros prevent it, this will not link:\n{error}"
-            )),
-        };
+        let dynamic = graph.root().kind() == Kind::Dynamic;
+        return Ok(log(clstub_link::check(&members, dynamic)?));
     };
-    let mut compiler = Compiler::new(context, graph);
+    let mut compiler = Compiler::new(context, &members);
     let warnings = match graph.root().kind() {
         Kind::Kernels => Some(compiler.executable()?.program.log(context.devices())),
         Kind::Dynamic => compiler.object().map(|_| None)?,
@@ -211,7 +205,8 @@ pub fn native(
     progress: &dyn Fn(&'static str),
 ) -> Result<Option<Slice>> {
     let context = Context::new(device)?;
-    let mut compiler = Compiler::new(&context, graph);
+    let members = graph.for_linker();
+    let mut compiler = Compiler::new(&context, &members);
     progress("compiling");
     let (program, options, conditions) = match graph.root().kind() {
         Kind::Kernels => compiler

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::options::DriverOptions;
-use crate::oracle::Answers;
 use crate::{Device, Digest, Graph};
+use clstub_link::DriverOptions;
+use clstub_link::oracle::Answers;
 
 /// A slice's record in the manifest.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,33 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use clstub_link::{File, Header, MacroOption, Options, Sources, missing_headers, named_headers};
 use foldhash::{HashMap, HashSet};
 
 use crate::error::{Error, Result, fail};
 use crate::hash::{Digest, Hasher};
 use crate::limits::{self, Limit};
-use crate::options::{DriverOptions, MacroOption, Options};
-use crate::oracle::{Oracle, may_vary_by_device};
-use crate::preprocess::{Header, Preprocessor, named_headers};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct File {
-    /// What messages call it.
-    pub name: String,
-    /// Without a byte order mark, and with `\n` line ends.
-    pub text: Vec<u8>,
-    /// The file that each header named here resolved to.
-    pub includes: BTreeMap<String, usize>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Sources {
-    pub files: Vec<File>,
-    /// How many of `files`, from the first, are compiled. The rest are headers.
-    pub units: usize,
-    pub macros: Vec<MacroOption>,
-    pub options: DriverOptions,
-}
 
 /// One source file for a new library.
 #[derive(Clone, Copy, Debug)]
@@ -43,54 +22,54 @@ pub enum Source<'a> {
     },
 }
 
-impl Sources {
-    /// Reads `inputs` and every header that they could include on any device.
-    pub fn gather(inputs: &[Source], options: Options) -> Result<Self> {
-        if inputs.is_empty() {
-            fail!(Invalid, "a library needs at least one source file");
-        }
-        let sources = Self {
-            files: Vec::new(),
-            units: inputs.len(),
-            macros: options.macros,
-            options: options.driver,
-        };
-        let mut gatherer = Gatherer {
-            sources,
-            include_dirs: options.include_dirs,
-            folders: Vec::new(),
-            by_path: HashMap::default(),
-            bytes: 0,
-            scanned: 0,
-            computed_includes: false,
-        };
-        for input in inputs {
-            match *input {
-                Source::File(path) => gatherer.add_path(path)?,
-                Source::Text { name, text } => gatherer.add(Path::new(name), text)?,
-            };
-        }
-        gatherer.scan()?;
-        gatherer.follow_computed_includes()?;
-        Ok(gatherer.sources)
+/// Reads `inputs` and every header that they could include on any device.
+pub(crate) fn gather(inputs: &[Source], options: Options) -> Result<Sources> {
+    if inputs.is_empty() {
+        fail!(Invalid, "a library needs at least one source file");
     }
+    let sources = Sources {
+        files: [].into(),
+        exports: None,
+        units: inputs.len(),
+        macros: options.macros,
+        options: options.driver,
+    };
+    let mut gatherer = Gatherer {
+        sources,
+        files: Vec::new(),
+        include_dirs: options.include_dirs,
+        folders: Vec::new(),
+        by_path: HashMap::default(),
+        bytes: 0,
+        scanned: 0,
+        computed_includes: false,
+    };
+    for input in inputs {
+        match *input {
+            Source::File(path) => gatherer.add_path(path)?,
+            Source::Text { name, text } => gatherer.add(Path::new(name), text)?,
+        };
+    }
+    gatherer.scan()?;
+    gatherer.follow_computed_includes()?;
+    Ok(gatherer.sources())
+}
 
-    /// Covers everything that can change the compiled code. Files' names count only where code can see them.
-    pub fn digest(&self) -> Digest {
-        let mut hasher = Hasher::default();
-        hasher.value(&(self.units, &self.macros, &self.options));
-        let sees_names = |text: &[u8]| memchr::memmem::find(text, b"__FILE").is_some();
-        let names_count = self.files.iter().any(|file| sees_names(&file.text))
-            || self.macros.iter().any(
-                |option| matches!(option, MacroOption::Define(text) if sees_names(text.as_bytes())),
-            );
-        for file in &self.files {
-            hasher
-                .value(&(names_count.then_some(&file.name), &file.includes))
-                .bytes(&file.text);
-        }
-        hasher.finish()
+/// Covers everything that can change the compiled code. Files' names count only where code can see them.
+pub(crate) fn digest(sources: &Sources) -> Digest {
+    let mut hasher = Hasher::default();
+    hasher.value(&(sources.units, &sources.macros, &sources.options));
+    let sees_names = |text: &[u8]| memchr::memmem::find(text, b"__FILE").is_some();
+    let names_count = sources.files.iter().any(|file| sees_names(&file.text))
+        || sources.macros.iter().any(
+            |option| matches!(option, MacroOption::Define(text) if sees_names(text.as_bytes())),
+        );
+    for file in sources.files.iter() {
+        hasher
+            .value(&(names_count.then_some(&file.name), &file.includes))
+            .bytes(&file.text);
     }
+    hasher.finish()
 }
 
 /// Reads a whole file, but no more of it than `limit` allows.
@@ -128,6 +107,7 @@ fn normalise(text: &[u8]) -> Vec<u8> {
 
 struct Gatherer {
     sources: Sources,
+    files: Vec<File>,
     include_dirs: Vec<PathBuf>,
     /// The folder of each file.
     folders: Vec<PathBuf>,
@@ -139,10 +119,17 @@ struct Gatherer {
 }
 
 impl Gatherer {
+    fn sources(&self) -> Sources {
+        Sources {
+            files: self.files[..].into(),
+            ..self.sources.clone()
+        }
+    }
+
     fn add(&mut self, path: &Path, text: &[u8]) -> Result<usize> {
         let name = path.to_string_lossy().into_owned();
         self.bytes += text.len();
-        let index = self.sources.files.len();
+        let index = self.files.len();
         limits::SOURCE_BYTES
             .check(self.bytes)
             .and(limits::FILES.check(index + 1))
@@ -153,7 +140,7 @@ impl Gatherer {
                 "{name} has NUL bytes, so it is not OpenCL C source; if it is UTF-16, save it as UTF-8"
             );
         }
-        self.sources.files.push(File {
+        self.files.push(File {
             name,
             text: normalise(text),
             includes: BTreeMap::new(),
@@ -189,14 +176,12 @@ impl Gatherer {
             Some(&index) => index,
             None => self.add_path(&path)?,
         };
-        self.sources.files[from]
-            .includes
-            .insert(header.0.clone(), index);
+        self.files[from].includes.insert(header.0.clone(), index);
         Ok(())
     }
 
     fn scan(&mut self) -> Result<()> {
-        while let Some(file) = self.sources.files.get(self.scanned) {
+        while let Some(file) = self.files.get(self.scanned) {
             if memchr::memmem::find(&file.text, b"include").is_some() {
                 let (headers, computed) = named_headers(&file.name, &file.text)?;
                 self.computed_includes |= computed;
@@ -209,45 +194,18 @@ impl Gatherer {
         Ok(())
     }
 
-    /// Finds the headers of `#include MACRO` by preprocessing: once as guessed, and then with the
-    /// opposite answer to each condition that depends on the device.
     fn follow_computed_includes(&mut self) -> Result<()> {
-        let options = self.sources.options.significant();
         let mut tried = HashSet::default();
-        let mut flipped = HashSet::default();
-        let mut devices = Vec::from_iter(self.computed_includes.then(BTreeMap::new));
-        while let Some(facts) = devices.pop() {
-            let mut oracle = Oracle::default();
-            oracle.learn(&options, facts.clone());
-            let mut preprocessor = Preprocessor::lenient();
-            for unit in 0..self.sources.units {
-                // Source that makes no sense for an imagined device has nothing more to find.
-                let _ = preprocessor.run(&self.sources, unit, &mut oracle);
-            }
-            let mut missing = preprocessor.missing_headers;
+        while self.computed_includes {
+            let mut missing = missing_headers(&self.sources());
             missing.retain(|wanted| tried.insert(wanted.clone()));
+            if missing.is_empty() {
+                break;
+            }
             for (from, header) in &missing {
                 self.include(*from, header)?;
             }
             self.scan()?;
-            if !missing.is_empty() {
-                devices.push(facts);
-                continue;
-            }
-            for (condition, guess) in oracle.take_guesses().into_values().flatten() {
-                if may_vary_by_device(&condition)
-                    && flipped.len() < limits::CONDITIONS_EXPLORED
-                    && flipped.insert(condition.clone())
-                {
-                    devices.push(
-                        facts
-                            .clone()
-                            .into_iter()
-                            .chain([(condition, !guess)])
-                            .collect(),
-                    );
-                }
-            }
         }
         Ok(())
     }

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 
 use super::{Api, Handle, c_text, check, list};
 use crate::hash::Hasher;
-use crate::options::version_number;
-use crate::oracle::Traits;
 use crate::{Digest, Result};
+use clstub_link::oracle::Traits;
+use clstub_link::version_number;
 
 const PLATFORM_VERSION: u32 = 0x0901;
 const PLATFORM_NAME: u32 = 0x0902;

@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 
 use super::{Api, Context, Device, Handle, c_text, check, list};
 use crate::error::{Error, ErrorKind, Result, fail};
-use crate::link::translate_log;
-use crate::options::DriverOptions;
+use clstub_link::DriverOptions;
+use clstub_link::translate_log;
 
 const PROGRAM_DEVICES: u32 = 0x1163;
 const PROGRAM_BINARY_SIZES: u32 = 0x1165;

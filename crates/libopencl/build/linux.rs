@@ -1,7 +1,6 @@
 //! The linker's arguments on Linux: symbol versions, and a stand-in for the unwinder.
 
 use crate::folder::symlink;
-use std::collections::BTreeMap;
 use std::error::Error;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -37,14 +36,9 @@ const ARM_UNWINDER: [&str; 6] = [
     "__gnu_unwind_frame",
 ];
 
-/// `versions` has the ELF version and the name of each entry point.
-pub fn arguments<'a>(
-    out: &Path,
-    versions: impl Iterator<Item = (&'a str, &'a str)>,
-) -> Result<Vec<String>> {
-    let script = out.join("versions.map");
-    fs::write(&script, version_script(versions))?;
-    let mut arguments = for_linker(format!("--version-script={}", script.display())).to_vec();
+/// `out` is a folder for files that the arguments name.
+pub fn arguments(out: &Path, version_script: &str) -> Result<Vec<String>> {
+    let mut arguments = for_linker("--version-script", version_script).to_vec();
 
     // Zig refuses the linker options that it does not know. It needs none of those below, since it
     // has lld built in and links its own unwinder statically.
@@ -67,14 +61,14 @@ pub fn arguments<'a>(
         for name in ["libgcc_s.so", "libgcc_s.so.1"] {
             fs::write(out.join(name), "!<arch>\n")?;
         }
-        arguments.extend(for_linker(format!("-L{}", out.display())));
+        arguments.extend(for_linker("-L", &out.to_string_lossy()));
     }
     Ok(arguments)
 }
 
 /// Unlike `-Wl`, this leaves a comma in a path alone.
-fn for_linker(option: String) -> [String; 2] {
-    ["-Xlinker".into(), option]
+fn for_linker(option: &str, path: &str) -> [String; 4] {
+    ["-Xlinker", option, "-Xlinker", path].map(String::from)
 }
 
 /// The C compiler through which rustc links. Its flags win over cargo's setting.
@@ -122,21 +116,4 @@ fn find_lld() -> Result<PathBuf> {
         .map(|folder| folder.join(&name))
         .find(|file| file.is_file());
     Ok(lld.ok_or("symbol versions need lld: install it, or use a Rust toolchain from rustup")?)
-}
-
-/// A node for each OpenCL version, which inherits from the one before.
-fn version_script<'a>(versions: impl Iterator<Item = (&'a str, &'a str)>) -> String {
-    let mut nodes: BTreeMap<&str, String> = BTreeMap::new();
-    for (version, name) in versions {
-        *nodes.entry(version).or_default() += &format!("    {name};\n");
-    }
-    // Zig uses this script in place of rustc's, which is the one that hides Rust's own symbols.
-    let mut hidden = "  local: _ZN*; _R*; rust_*; __rust*;\n";
-    let (mut script, mut parent) = (String::new(), String::new());
-    for (version, names) in nodes {
-        let node = format!("OPENCL_{version}");
-        script += &format!("{node} {{\n  global:\n{names}{hidden}}} {parent};\n");
-        (parent, hidden) = (node, "");
-    }
-    script
 }

@@ -4,10 +4,12 @@
 mod cmake;
 mod compile;
 pub mod drivers;
+mod manual;
 mod run;
 mod target;
 
-pub use cmake::CmakeProject;
+pub use cmake::{CmakeProject, unedited_project};
 pub use compile::{Compile, Scratch};
+pub use manual::manual_block;
 pub use run::{Output, Run, succeed};
 pub use target::{Target, build_tool, release_dir, root, wine_prefix};

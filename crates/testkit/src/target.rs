@@ -47,7 +47,8 @@ pub fn release_dir() -> &'static Path {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
     Host,
-    /// A Rust target that `make cross` has built.
+    /// A Rust target that `make cross` has built. For the current one, `CLSTUB_TEST_BUILD` may name
+    /// another folder with the library, and `CLSTUB_TEST_SYSROOT` a C library from `.ci/sysroot`.
     Cross(&'static str),
 }
 
@@ -59,6 +60,13 @@ impl Target {
         name.as_deref().map_or(Self::Host, Self::Cross)
     }
 
+    /// The folder that `variable` names for this target, if any.
+    fn folder_from(self, variable: &str) -> Option<PathBuf> {
+        let folder =
+            std::env::var_os(variable).filter(|it| !it.is_empty() && self == Self::current());
+        folder.map(PathBuf::from)
+    }
+
     pub fn is_windows(self) -> bool {
         matches!(self, Self::Cross(name) if name.contains("-windows-"))
     }
@@ -66,6 +74,9 @@ impl Target {
     /// The folder of the release build. The first call brings the host's up to date.
     pub fn release_dir(self) -> PathBuf {
         static BUILD: Once = Once::new();
+        if let Some(folder) = self.folder_from("CLSTUB_TEST_BUILD") {
+            return folder;
+        }
         if let Self::Cross(name) = self {
             let folder = target_dir().join("cross").join(name).join("release");
             assert!(folder.is_dir(), "{name} is not built: run `make cross`");
@@ -90,11 +101,25 @@ impl Target {
     pub fn gnu_name(self) -> Option<&'static str> {
         match self {
             Self::Host | Self::Cross("x86_64-linux-android") => None,
-            Self::Cross("aarch64-unknown-linux-gnu") => Some("aarch64-linux-gnu"),
+            Self::Cross(name) if name.starts_with("x86_64-unknown-linux-") => {
+                Some("x86_64-linux-gnu")
+            }
+            Self::Cross(name) if name.starts_with("aarch64-unknown-linux-") => {
+                Some("aarch64-linux-gnu")
+            }
             Self::Cross("armv7-unknown-linux-gnueabihf") => Some("arm-linux-gnueabihf"),
             Self::Cross("x86_64-pc-windows-gnu") => Some("x86_64-w64-mingw32"),
             Self::Cross("i686-pc-windows-gnu") => Some("i686-w64-mingw32"),
             Self::Cross(name) => panic!("there is no C compiler for {name}"),
+        }
+    }
+
+    /// The program that compiles C.
+    pub fn c_compiler(self) -> PathBuf {
+        match (self.folder_from("CLSTUB_TEST_SYSROOT"), self.gnu_name()) {
+            (Some(sysroot), _) => sysroot.join("cc"),
+            (None, Some(name)) => format!("{name}-gcc").into(),
+            (None, None) => "cc".into(),
         }
     }
 
@@ -104,7 +129,10 @@ impl Target {
         let Some(name) = self.gnu_name() else {
             return Command::new(if is_cxx { "c++" } else { "cc" });
         };
-        let mut command = Command::new(format!("{name}-{}", if is_cxx { "g++" } else { "gcc" }));
+        let mut command = match is_cxx {
+            true => Command::new(format!("{name}-g++")),
+            false => Command::new(self.c_compiler()),
+        };
         // For the Khronos headers, which are the same everywhere.
         command.args(["-idirafter", "/usr/include"]);
         command
@@ -117,7 +145,9 @@ impl Target {
             Some(_) if self.is_windows() => wine(),
             Some(name) => {
                 let mut qemu = Command::new(format!("qemu-{}", name.split('-').next().unwrap()));
-                qemu.args(["-L", &format!("/usr/{name}")]);
+                let sysroot = self.folder_from("CLSTUB_TEST_SYSROOT");
+                qemu.arg("-L")
+                    .arg(sysroot.unwrap_or(format!("/usr/{name}").into()));
                 qemu
             }
         };

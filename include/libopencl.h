@@ -20,7 +20,7 @@
 struct _cl_image_desc;
 
 /**
- * The step of the search that a candidate belongs to, in search order.
+ * The step of the search that a candidate belongs to.
  */
 typedef enum {
   /**
@@ -55,6 +55,11 @@ typedef enum {
    * No library: a variable that has no effect.
    */
   STUB_OPENCL_STEP_SETTING,
+  /**
+   * The registry of a conda environment, of pyopencl's wheel or of Flatpak. It is read just
+   * before the system's.
+   */
+  STUB_OPENCL_STEP_ENVIRONMENT,
 } stubOpenclStep;
 
 /**
@@ -85,6 +90,10 @@ typedef enum {
    * It is another ICD loader.
    */
   STUB_OPENCL_KIND_LOADER,
+  /**
+   * It is a vendor's ICD loader, which has a driver built in.
+   */
+  STUB_OPENCL_KIND_VENDOR_LOADER,
 } stubOpenclKind;
 
 /**
@@ -171,6 +180,14 @@ typedef enum {
    * Its objects have no dispatch table, so it cannot be listed beside other drivers.
    */
   STUB_OPENCL_VERDICT_OPAQUE,
+  /**
+   * Only with `STUB_OPENCL_REPORT_ATTEMPTS`: it is about to be loaded.
+   */
+  STUB_OPENCL_VERDICT_OPENING,
+  /**
+   * Only with `STUB_OPENCL_REPORT_ATTEMPTS`: it is about to be asked for its platforms or devices.
+   */
+  STUB_OPENCL_VERDICT_STARTING,
 } stubOpenclVerdict;
 
 /**
@@ -205,6 +222,11 @@ typedef struct {
    * The verdict in words, on one line.
    */
   const char *reason;
+  /**
+   * What `reason` is about, or "": the dependency that is missing or too old, the library that
+   * it conflicts with, or the `name` of the candidate that it duplicates.
+   */
+  const char *detail;
 } stubOpenclCandidate;
 
 /**
@@ -899,6 +921,13 @@ typedef cl_mem (CL_API_CALL *f_clImportMemoryARM)(cl_context,
  * A flag of `stubOpenclReport`: load nothing, and list what a search would try now.
  */
 #define STUB_OPENCL_REPORT_PLAN 1
+
+/**
+ * A flag of `stubOpenclReport`: if this call has to search, also report each attempt just before it
+ * is made. The last one then names a driver that crashes or hangs. During those calls the callback
+ * must not call OpenCL.
+ */
+#define STUB_OPENCL_REPORT_ATTEMPTS 2
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,6 +1,7 @@
 //! The shared library as the dynamic linker sees it.
 
-use clstub_testkit::{Run, drivers, release_dir};
+use clstub_api::Slot;
+use clstub_testkit::{Run, Scratch, drivers, release_dir};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -22,11 +23,12 @@ fn it_exports_what_ocl_icd_does_at_the_same_versions_and_little_else() {
     let mut expected = exports(&drivers::ocl_icd());
     let more = [
         "clGetKernelSuggestedLocalWorkSize@@OPENCL_3.1",
-        "clImportMemoryARM@@OPENCL_1.2",
         "stubOpenclReport",
         "stubOpenclReset",
         "_Z15stubOpenclResetv",
     ];
+    let vendors = Slot::ALL.iter().filter(|slot| !slot.is_standard());
+    expected.extend(vendors.map(|slot| format!("{slot:?}@@OPENCL_1.2")));
     expected.extend(more.map(str::to_owned));
     assert_eq!(exports(&release_dir().join("libOpenCL.so")), expected);
 }
@@ -45,6 +47,33 @@ fn it_has_the_loaders_soname_stays_mapped_and_needs_only_the_c_library() {
 }
 
 #[test]
+fn stripped_it_weighs_less_than_460_000_bytes() {
+    let scratch = Scratch::new();
+    let stripped = scratch.path("stripped.so");
+    let flags = ["-o", stripped.to_str().unwrap()];
+    tool("strip", &flags, &release_dir().join("libOpenCL.so"));
+    let bytes = stripped.metadata().unwrap().len();
+    assert!(bytes < 460_000, "{bytes} bytes");
+}
+
+#[test]
+fn it_cannot_start_a_process() {
+    let imports = tool("nm", &["-Du"], &release_dir().join("libOpenCL.so"));
+    let names: Vec<_> = imports.split([' ', '@', '\n']).collect();
+    assert!(names.contains(&"dlopen"));
+    for name in [
+        "fork",
+        "vfork",
+        "clone",
+        "posix_spawn",
+        "posix_spawnp",
+        "system",
+    ] {
+        assert!(!names.contains(&name), "{name}");
+    }
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn every_export_is_a_jump_that_makes_no_call_and_uses_no_stack() {
     let library = release_dir().join("libOpenCL.so");
@@ -56,7 +85,7 @@ fn every_export_is_a_jump_that_makes_no_call_and_uses_no_stack() {
             .is_some_and(|it| it.contains(" <cl") && !it.contains("clstub"))
     };
     let forwarders: Vec<&str> = code.split("\n\n").filter(is_export).collect();
-    assert_eq!(forwarders.len(), 135);
+    assert_eq!(forwarders.len(), Slot::ALL.len());
     for forwarder in forwarders {
         assert!(forwarder.contains("\tjmp"), "{forwarder}");
         for unwanted in ["\tcall", "\tpush", "\tlock", "\tret", "%rsp"] {

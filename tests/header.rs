@@ -1,22 +1,27 @@
 //! `include/libopencl.h`: it is what cbindgen makes of the table, and it agrees with Khronos.
 
-use clstub_api::entry_points;
+use clstub_api::{Slot, entry_points};
 use clstub_testkit::{Scratch, root};
 use std::fs;
 
 macro_rules! typedefs {
     ($($slot:literal $version:literal $name:ident($($arg:ident: $type:ty),*) -> $result:ty = $rule:expr;)*) => {
-        [$((stringify!($name), stringify!(fn($($type),*) -> $result))),*]
+        [$(($slot, stringify!($name), stringify!(fn($($type),*) -> $result))),*]
     };
 }
 
-const TYPEDEFS: &[(&str, &str)] = &entry_points!(typedefs);
+/// Each name and signature. Vendors' own headers declare theirs, with types that we do not have.
+fn typedefs() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let all = entry_points!(typedefs).into_iter();
+    all.filter(|row| row.0 <= Slot::clImportMemoryARM as usize)
+        .map(|row| (row.1, row.2))
+}
 
 fn generate() -> String {
     // cbindgen skips what macros make, so it gets the table as plain source.
     let mut config = cbindgen::Config::from_file(root().join("cbindgen.toml")).unwrap();
     let mut source = String::new();
-    for (name, signature) in TYPEDEFS {
+    for (name, signature) in typedefs() {
         source += &format!("pub type f_{name} = unsafe extern \"system\" {signature};\n");
         config.export.include.push(format!("f_{name}"));
     }
@@ -26,7 +31,7 @@ fn generate() -> String {
         .with_config(config)
         .with_src(root().join("crates/api/src/callbacks.rs"))
         .with_src(root().join("crates/api/src/report.rs"))
-        .with_src(root().join("src/stub.rs"))
+        .with_src(root().join("src/c_api.rs"))
         .with_src(scratch.write("typedefs.rs", source));
     builder.generate().unwrap().write(&mut header);
 
@@ -53,8 +58,7 @@ fn the_committed_header_is_current() {
 #[test]
 fn it_compiles_as_c_and_cxx_at_every_target_version() {
     let scratch = Scratch::new();
-    let uses: String = TYPEDEFS
-        .iter()
+    let uses: String = typedefs()
         .map(|(name, _)| format!("f_{name} p_{name};\n"))
         .collect();
     let check = "typedef char version[CL_TARGET_OPENCL_VERSION == EXPECTED ? 1 : -1];";
@@ -82,10 +86,7 @@ fn each_typedef_is_the_type_of_the_khronos_prototype() {
     let mut text =
         "#include <libopencl.h>\n#include <CL/cl_egl.h>\n#include <CL/cl_ext.h>\n".to_owned();
     // Debian's headers stop at 3.0.
-    for (name, _) in TYPEDEFS
-        .iter()
-        .filter(|row| row.0 != "clGetKernelSuggestedLocalWorkSize")
-    {
+    for (name, _) in typedefs().filter(|row| row.0 != "clGetKernelSuggestedLocalWorkSize") {
         text += &format!("f_{name} p_{name} = {name};\n");
     }
     let compile = scratch.compile(scratch.write("assign.cpp", text), "assign.o");

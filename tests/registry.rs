@@ -21,6 +21,7 @@ fn with_libraries(scratch: &Scratch, words: &str) -> String {
     let path = std::env::join_paths([release_dir(), scratch.dir()]).unwrap();
     script(scratch, words)
         .env("LD_LIBRARY_PATH", path)
+        .in_dir(scratch.dir())
         .ok()
         .quiet()
 }
@@ -209,24 +210,41 @@ fn a_well_known_driver_needs_no_icd_file() {
 #[test]
 fn another_loader_is_the_last_resort() {
     let scratch = Scratch::new();
-    let marked = "ON_LOAD=if (getenv(\"OCL_ICD_VENDORS\")) abort()";
-    fs::rename(
-        scratch.mock("behind", &["EXPORTS", marked]),
-        scratch.path("libOpenCL.so"),
-    )
-    .unwrap();
+    // A copy of ocl-icd that was built for another registry, which is relative to the working folder.
+    let mut loader = fs::read(drivers::ocl_icd()).unwrap();
+    let registry = b"/etc/OpenCL/vendors\0";
+    let at = loader.windows(registry.len()).position(|it| it == registry);
+    loader[at.unwrap()] = b'.';
+    scratch.write("libOpenCL.so", loader);
+    register(&scratch, ".etc/OpenCL/vendors", "behind", &[]);
     assert!(!with_libraries(&scratch, "list").contains("behind"));
 
-    // Libraries with no platform take the place of each registered driver.
+    hide_system_drivers(&scratch);
+    assert_eq!(
+        with_libraries(&scratch, "list context ask"),
+        "behind\nbehind\n"
+    );
+}
+
+/// Libraries with no platform take the place of each registered driver.
+fn hide_system_drivers(scratch: &Scratch) {
     let none = scratch.mock("none", &["PLATFORMS=0"]);
     for file in fs::read_dir("/etc/OpenCL/vendors").unwrap() {
         let name = fs::read_to_string(file.unwrap().path()).unwrap();
         fs::copy(&none, scratch.path(name.trim().trim_start_matches('/'))).unwrap();
     }
-    assert_eq!(
-        with_libraries(&scratch, "list context ask"),
-        "behind\nbehind\n"
-    );
+}
+
+#[test]
+fn an_opaque_driver_is_listed_beside_others_if_it_has_the_best_devices() {
+    let scratch = Scratch::new();
+    register(&scratch, "gpu", "gpu", &["OPAQUE", "GPUS=1", "CPUS=0"]);
+    register(&scratch, "empty", "empty", &["CPUS=0"]);
+    register(&scratch, "cpu", "cpu", &[]);
+    let beside_empty = "OCL_ICD_VENDORS=@/empty:@/gpu list context ask";
+    assert_eq!(output(&scratch, beside_empty), "gpu\ngpu");
+    let beside_cpu = "OCL_ICD_VENDORS=@/cpu:@/gpu list context context:1 ask";
+    assert_eq!(output(&scratch, beside_cpu), "gpu, cpu\ngpu, cpu");
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! `.icd` and `.lay` files: text files that name one library.
 
-use super::{Candidate, Step, is_bare};
-use crate::os;
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
+use crate::os::{self, is_bare};
+use crate::outcome::{Because, Outcome, Verdict};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,34 +10,6 @@ const MAX_BYTES: u64 = 1 << 20;
 pub fn has_suffix(path: &Path, suffix: &str) -> bool {
     let name = path.as_os_str().as_encoded_bytes();
     name[name.len().saturating_sub(suffix.len())..].eq_ignore_ascii_case(suffix.as_bytes())
-}
-
-/// The entry files in `folder`, sorted by name.
-pub fn in_folder(step: Step, source: &'static str, folder: &Path) -> Vec<Candidate> {
-    let files = match fs::read_dir(folder) {
-        Ok(files) => files.flatten(),
-        Err(error) => {
-            let outcome = Outcome::from(error);
-            let worth_telling = outcome.verdict != Verdict::Missing;
-            let folder = Candidate {
-                settled: Some(outcome),
-                ..Candidate::new(step, source, folder)
-            };
-            return worth_telling.then_some(folder).into_iter().collect();
-        }
-    };
-    // Sorted by insertion: the standard library's sort would add 12 KB to our size.
-    let mut sorted: Vec<Candidate> = Vec::new();
-    for new in files
-        .map(|file| Candidate::new(step, source, file.path()))
-        .filter(Candidate::is_entry_file)
-    {
-        sorted.insert(
-            sorted.partition_point(|old| old.name.as_os_str() < new.name.as_os_str()),
-            new,
-        );
-    }
-    sorted
 }
 
 /// The library that `file` names. A relative path starts at the file's own folder.

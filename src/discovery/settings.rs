@@ -1,38 +1,32 @@
 //! The environment variables, and the candidates that follow from them.
 
+use super::candidate::{Candidate, Step};
+use super::registry::Registries;
 use super::system::{self, System};
-use super::{Candidate, Step, entry_file, is_bare};
-use crate::os;
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
+use crate::os::{self, is_bare};
+use crate::outcome::{Because, Outcome, Verdict};
+use clstub_api::variables::*;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::env::split_paths;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-const CHAIN: [&str; 4] = [
-    "LIBOPENCL_SO_PATH",
-    "LIBOPENCL_SO_PATH_2",
-    "LIBOPENCL_SO_PATH_3",
-    "LIBOPENCL_SO_PATH_4",
-];
-const DEBUG: &str = "LIBOPENCL_DEBUG";
-const FILENAMES: &str = "OCL_ICD_FILENAMES";
-const VENDORS: &str = "OCL_ICD_VENDORS";
-const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
-const SORT: &str = "OCL_ICD_PLATFORM_SORT";
-const DEFAULT_PLATFORM: &str = "OCL_ICD_DEFAULT_PLATFORM";
-const LAYERS: &str = "OPENCL_LAYERS";
-const LAYER_PATH: &str = "OPENCL_LAYER_PATH";
-const OTHERS: [&str; 8] = [
-    DEBUG,
-    FILENAMES,
-    VENDORS,
-    VENDOR_PATH,
-    SORT,
-    DEFAULT_PLATFORM,
-    LAYERS,
-    LAYER_PATH,
-];
+/// Where the registry is, below the folder that each of [`ENVIRONMENTS`] names.
+const REGISTRY_IN: [&str; ENVIRONMENTS.len()] = [".libs", "etc/OpenCL/vendors"];
+
+/// Which of our own layers are in use.
+#[derive(Clone, Copy)]
+pub struct OwnLayers {
+    cache: bool,
+    trace: bool,
+}
+
+impl OwnLayers {
+    pub const NONE: Self = Self {
+        cache: false,
+        trace: false,
+    };
+}
 
 /// The environment at one moment.
 #[derive(Clone)]
@@ -43,39 +37,50 @@ pub struct Settings {
     privileged: bool,
     system: &'static System,
     pub debug: bool,
+    own_layers: OwnLayers,
 }
 
 impl Settings {
     pub fn from_environment() -> Self {
-        Self::new(
-            |name| std::env::var_os(name),
-            os::is_privileged(),
-            system::HOST,
-        )
+        let privileged = clstub_host::is_privileged();
+        Self::new(clstub_host::untrusted_variable, privileged, system::HOST)
     }
 
-    fn new(
+    pub fn new(
         read: impl Fn(&str) -> Option<OsString>,
         privileged: bool,
         system: &'static System,
     ) -> Self {
-        let variable = |name: &'static str| {
-            let value = os::from_bytes(read(name)?.as_encoded_bytes().trim_ascii());
-            (!value.is_empty()).then_some((name, value))
-        };
-        let variables = CHAIN
+        let mut variables = Vec::new();
+        for &name in [&CHOOSERS[..], &OTHERS, &ENVIRONMENTS]
             .into_iter()
-            .chain(OTHERS)
-            .filter_map(variable)
-            .collect();
+            .flatten()
+        {
+            variables.extend(read(name).map(|value| (name, value)));
+        }
         let mut settings = Self {
             variables,
             privileged,
             system,
             debug: false,
+            own_layers: OwnLayers::NONE,
         };
-        settings.debug = settings.get(DEBUG).is_some_and(|value| value != "0");
+        let is_on = |name| settings.get(name).is_some_and(|value| value != "0");
+        let (cache, trace) = (is_on(CACHE), is_on(TRACE));
+        (settings.debug, settings.own_layers) = (is_on(DEBUG), OwnLayers { cache, trace });
         settings
+    }
+
+    /// Our own layers hold state for the program's objects, so once in use they stay. This merges
+    /// those that are wanted now with those `in_use`, both ways.
+    pub fn keep_layers(&mut self, in_use: &mut OwnLayers) {
+        in_use.cache |= self.own_layers.cache;
+        in_use.trace |= self.own_layers.trace;
+        self.own_layers = *in_use;
+    }
+
+    pub fn is_privileged(&self) -> bool {
+        self.privileged
     }
 
     fn get(&self, name: &str) -> Option<&OsString> {
@@ -148,12 +153,18 @@ impl Settings {
             .into_iter()
             .find(|v| self.get(v).is_some())
         else {
-            candidates.extend(self.system.candidates());
+            let registry = |(name, below)| Some((name, Path::new(self.get(name)?).join(below)));
+            let environments = ENVIRONMENTS
+                .into_iter()
+                .zip(REGISTRY_IN)
+                .filter_map(registry);
+            candidates.extend(self.system.candidates(environments.collect()));
             return candidates;
         };
+        let mut registries = Registries::default();
         for name in self.list(variable) {
             if name.is_dir() {
-                candidates.extend(entry_file::in_folder(Step::Vendors, variable, &name));
+                candidates.extend(registries.read(Step::Vendors, variable, &name));
             } else {
                 candidates.push(self.named(Step::Vendors, variable, &name));
             }
@@ -164,11 +175,17 @@ impl Settings {
     /// The layers, the one nearest to the drivers first.
     pub fn layers(&self) -> Vec<Candidate> {
         let source = self.get(LAYER_PATH).map_or("layer folder", |_| LAYER_PATH);
-        let in_folder = |folder: PathBuf| entry_file::in_folder(Step::Layer, source, &folder);
-        let listed = self.layer_folders().into_iter().flat_map(in_folder);
+        let OwnLayers { cache, trace } = self.own_layers;
+        let mut layers = Vec::from_iter(cache.then(|| own_layer(CACHE, "cache")));
         #[cfg(windows)]
-        let listed = system::windows::layers().into_iter().chain(listed);
-        listed.chain(self.named_in(Step::Layer, LAYERS)).collect()
+        layers.extend(system::windows::layers());
+        let mut registries = Registries::default();
+        for folder in self.layer_folders() {
+            layers.extend(registries.read(Step::Layer, source, &folder));
+        }
+        layers.extend(self.named_in(Step::Layer, LAYERS));
+        layers.extend(trace.then(|| own_layer(TRACE, "trace")));
+        layers
     }
 
     pub fn sorts_platforms(&self) -> bool {
@@ -206,6 +223,15 @@ impl Settings {
             .filter_map(|(name, value)| Some(ignored(name, value, why(*name, value)?)))
             .collect()
     }
+}
+
+/// One of our layers: the file beside this library, or else wherever the dynamic linker finds it.
+fn own_layer(variable: &'static str, job: &str) -> Candidate {
+    let name = format!("{DLL_PREFIX}clstub_{job}{DLL_SUFFIX}");
+    let this = os::file_at(own_layer as _).filter(|file| !is_bare(file));
+    let beside = this.and_then(|file| Some(file.canonicalize().ok()?.with_file_name(&name)));
+    let file = beside.filter(|file| file.exists());
+    Candidate::new(Step::Layer, variable, file.unwrap_or(name.into()))
 }
 
 fn ignored(variable: &'static str, value: &OsString, why: &str) -> Candidate {

@@ -3,13 +3,17 @@
 #[cfg(any(windows, test))]
 pub mod windows;
 
-use super::{Candidate, Step, entry_file};
+use super::candidate::{Candidate, Step};
+use super::registry::Registries;
+use std::path::PathBuf;
 
 pub struct System {
     /// Tried in order until one is a driver. They include those of the C stub.
     pub default_paths: &'static [&'static str],
     /// Folders of `.icd` files.
     pub registries: &'static [&'static str],
+    /// The registry inside a Flatpak.
+    pub flatpak: Option<&'static str>,
     /// Drivers that are often installed but not registered.
     pub well_known: &'static [&'static str],
     /// Folders of `.lay` files.
@@ -29,9 +33,10 @@ pub const HOST: &System = if cfg!(all(target_os = "android", target_pointer_widt
 };
 
 /// Windows says where its system folder is, and has its own kind of registry: see `windows`.
-const NO_FIXED_PATHS: System = System {
+pub const NO_FIXED_PATHS: System = System {
     default_paths: &[],
     registries: &[],
+    flatpak: None,
     well_known: &[],
     layer_folders: &[],
 };
@@ -49,6 +54,17 @@ pub const LINUX: System = System {
         "/etc/OpenCL/vendors",
         "/run/opengl-driver/etc/OpenCL/vendors",
     ],
+    flatpak: if cfg!(target_arch = "x86_64") {
+        Some("/usr/lib/x86_64-linux-gnu/GL/OpenCL/vendors")
+    } else if cfg!(target_arch = "aarch64") {
+        Some("/usr/lib/aarch64-linux-gnu/GL/OpenCL/vendors")
+    } else if cfg!(target_arch = "x86") {
+        Some("/usr/lib/i386-linux-gnu/GL/OpenCL/vendors")
+    } else if cfg!(target_arch = "arm") {
+        Some("/usr/lib/arm-linux-gnueabihf/GL/OpenCL/vendors")
+    } else {
+        None
+    },
     well_known: &[
         "libnvidia-opencl.so.1",
         "libMaliOpenCL.so.1",
@@ -80,6 +96,7 @@ macro_rules! android {
                 concat!("/data/data/org.pocl.libs/files/", $lib, "/libpocl.so"),
             ],
             registries: &["/system/vendor/Khronos/OpenCL/vendors"],
+            flatpak: None,
             well_known: &[],
             layer_folders: &["/system/vendor/Khronos/OpenCL/layers"],
         }
@@ -95,26 +112,31 @@ const MACOS: System = System {
         "/System/Library/Frameworks/OpenCL.framework/OpenCL",
     ],
     registries: &["/etc/OpenCL/vendors"],
+    flatpak: None,
     well_known: &[],
     layer_folders: &["/etc/OpenCL/layers"],
 };
 
 impl System {
-    /// The candidates when no variable gives the list.
-    pub fn candidates(&self) -> Vec<Candidate> {
+    /// The candidates when no variable gives the list. `environments` are more registries, each with
+    /// the variable that led to it.
+    pub fn candidates(&self, mut environments: Vec<(&'static str, PathBuf)>) -> Vec<Candidate> {
         let defaults = self.default_paths.iter();
         let mut all: Vec<_> = defaults
             .map(|path| Candidate::new(Step::Default, "default path", path))
             .collect();
         #[cfg(windows)]
         all.extend(windows::drivers());
+        // The system's are read first, so that a link to one does not make it an environment's.
+        let (mut registries, mut registered) = (Registries::default(), Vec::new());
         for folder in self.registries {
-            all.extend(entry_file::in_folder(
-                Step::Registry,
-                "registry",
-                folder.as_ref(),
-            ));
+            registered.extend(registries.read(Step::Registry, "registry", folder.as_ref()));
         }
+        environments.extend(self.flatpak.map(|folder| ("Flatpak", folder.into())));
+        for (source, folder) in environments {
+            all.extend(registries.read(Step::Environment, source, &folder));
+        }
+        all.extend(registered);
         let well_known = self.well_known.iter();
         all.extend(
             well_known.map(|name| Candidate::new(Step::WellKnown, "well-known driver", name)),

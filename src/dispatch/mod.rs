@@ -1,12 +1,15 @@
 //! Gets each call to the driver that it belongs to.
 //!
-//! An export finds most tables by itself, in [`routes::table_for`]. Any other call goes down through
-//! the layers, if there are any, to a `router`, which applies the call's [`By`] rule.
+//! An export finds most functions by itself, in [`Routes::function_for`]. Any other call goes down
+//! through the layers, if there are any, to a *router*, which applies the call's [`By`] rule in full.
 
+mod dispatcher;
+mod live;
 pub mod own;
-mod router;
-pub mod routes;
+mod routes;
 mod rule;
+mod selection;
+mod stray;
 
-pub use router::ROUTE;
-pub use rule::By;
+pub use dispatcher::Dispatcher;
+pub use rule::{By, Failure};

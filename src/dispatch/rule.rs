@@ -1,9 +1,8 @@
 //! Which argument names a call's driver, and what the call returns when that argument is NULL.
 
-use super::routes;
-use crate::api::Slot;
-use crate::api::types::*;
-use crate::{driver, state};
+use super::dispatcher::Dispatcher;
+use clstub_api::Slot;
+use clstub_api::types::*;
 use std::ptr::null_mut;
 
 /// The last column of the table of entry points.
@@ -18,14 +17,18 @@ pub enum By<'a> {
     Program(Handle),
     Kernel(Handle),
     Event(Handle),
+    /// An object of a vendor's own type.
+    Object(Handle),
     /// The first of a list.
     Devices(cl_uint, *const Handle),
     /// The first of a list.
     Events(cl_uint, *const Handle),
     /// `CL_CONTEXT_PLATFORM`, or else the default platform.
     Properties(*const cl_context_properties),
-    /// We answer, with this function.
-    Own(Function),
+    /// The first platform that has the function.
+    Provider,
+    /// We answer, with the function of that name in [`own`](super::own).
+    Own,
 }
 
 use By::*;
@@ -46,10 +49,11 @@ impl By<'_> {
             | Sampler(object)
             | Program(object)
             | Kernel(object)
-            | Event(object) => object,
+            | Event(object)
+            | Object(object) => object,
             // SAFETY: the list has a first element.
             Devices(1.., list) | Events(1.., list) if !list.is_null() => unsafe { *list },
-            Devices(..) | Events(..) | Properties(_) | Own(_) => null_mut(),
+            Devices(..) | Events(..) | Properties(_) | Provider | Own => null_mut(),
         }
     }
 
@@ -61,99 +65,107 @@ impl By<'_> {
     pub fn selects(&self) -> bool {
         match self {
             Platform(platform) => platform.is_null(),
-            Properties(_) | Own(_) => true,
+            Properties(_) | Provider | Own => true,
             _ => false,
         }
     }
 
-    /// The function that serves the call, or its error code. A C function cannot unwind, which spares
-    /// each router a landing pad.
+    /// The function that serves the call, or its error code.
     ///
     /// # Safety
     /// The arguments follow OpenCL's rules.
-    #[inline(never)]
-    #[expect(improper_ctypes_definitions, reason = "only Rust calls it")]
-    pub unsafe extern "C" fn resolve(mut self, slot: Slot) -> Result<Function, cl_int> {
-        let if_null = match self {
-            Own(function) => return Ok(function),
-            // SAFETY: the caller's promise.
-            Properties(list) => return unsafe { function(platform_in(list)?, slot) },
-            Platform(ref mut platform) if platform.is_null() => {
-                **platform = default_platform()?;
-                // SAFETY: a driver gave us this handle.
-                return unsafe { function(**platform, slot) };
-            }
-            Devices(count, list) | Events(count, list) if count == 0 || list.is_null() => {
-                CL_INVALID_VALUE
-            }
-            Platform(_) => CL_INVALID_PLATFORM,
-            Device(_) | Devices(..) => CL_INVALID_DEVICE,
-            Context(_) => CL_INVALID_CONTEXT,
-            Queue(_) => CL_INVALID_COMMAND_QUEUE,
-            Mem(_) => CL_INVALID_MEM_OBJECT,
-            Sampler(_) => CL_INVALID_SAMPLER,
-            Program(_) => CL_INVALID_PROGRAM,
-            Kernel(_) => CL_INVALID_KERNEL,
-            Event(_) | Events(..) => CL_INVALID_EVENT,
+    #[inline(always)]
+    pub unsafe fn resolve(
+        mut self,
+        slot: Slot,
+        dispatcher: &Dispatcher,
+    ) -> Result<Function, cl_int> {
+        let default_platform = || {
+            dispatcher
+                .with_selection(|it| it.default)
+                .ok_or(CL_INVALID_PLATFORM)
         };
         // SAFETY: the caller's promise.
-        unsafe {
-            match self.object() {
-                object if object.is_null() => Err(if_null),
-                object => function(object, slot),
-            }
+        let mut object = unsafe { self.object() };
+        if object.is_null() {
+            object = match self {
+                Platform(ref mut platform) => {
+                    **platform = default_platform()?;
+                    **platform
+                }
+                // SAFETY: the caller's promise.
+                Properties(list) => match unsafe { platform_in(list) } {
+                    None => default_platform()?,
+                    // The standard has an error for a value that is no platform, so do not read it.
+                    Some(id) if is_platform(id, dispatcher) => id,
+                    Some(_) => return Err(CL_INVALID_PLATFORM),
+                },
+                Provider | Own => {
+                    let provided = dispatcher.with_selection(|selection| {
+                        selection.platforms.iter().find_map(|it| it.function(slot))
+                    });
+                    return provided.ok_or(CL_INVALID_PLATFORM);
+                }
+                Devices(count, list) | Events(count, list) if count == 0 || list.is_null() => {
+                    return Err(CL_INVALID_VALUE);
+                }
+                Object(_) => return Err(CL_INVALID_VALUE),
+                Device(_) | Devices(..) => return Err(CL_INVALID_DEVICE),
+                Context(_) => return Err(CL_INVALID_CONTEXT),
+                Queue(_) => return Err(CL_INVALID_COMMAND_QUEUE),
+                Mem(_) => return Err(CL_INVALID_MEM_OBJECT),
+                Sampler(_) => return Err(CL_INVALID_SAMPLER),
+                Program(_) => return Err(CL_INVALID_PROGRAM),
+                Kernel(_) => return Err(CL_INVALID_KERNEL),
+                Event(_) | Events(..) => return Err(CL_INVALID_EVENT),
+            };
         }
+        // SAFETY: the caller's promise, or a driver gave us this handle.
+        unsafe { dispatcher.function(object, slot) }.ok_or(CL_INVALID_PLATFORM)
     }
 }
 
-fn default_platform() -> Result<cl_platform_id, cl_int> {
-    state::selection().default.ok_or(CL_INVALID_PLATFORM)
+fn is_platform(id: cl_platform_id, dispatcher: &Dispatcher) -> bool {
+    let mut started = dispatcher.routes.all().filter_map(|route| route.platform);
+    dispatcher.with_selection(|it| it.ids.contains(&id)) || started.any(|it| it.id == id)
 }
 
 /// # Safety
 /// `list` is NULL, or pairs that end with a 0.
-unsafe fn platform_in(mut list: *const cl_context_properties) -> Result<cl_platform_id, cl_int> {
+unsafe fn platform_in(mut list: *const cl_context_properties) -> Option<cl_platform_id> {
     // SAFETY: the caller's promise.
     unsafe {
         while !list.is_null() && *list != 0 {
-            let value = *list.add(1) as cl_platform_id;
-            if *list == CL_CONTEXT_PLATFORM as cl_context_properties && !value.is_null() {
-                // The standard has an error for a value that is no platform, so do not read it.
-                let known = state::selection().ids.contains(&value)
-                    || routes::platforms().any(|platform| platform.id == value);
-                return known.then_some(value).ok_or(CL_INVALID_PLATFORM);
+            if *list == CL_CONTEXT_PLATFORM as cl_context_properties && *list.add(1) != 0 {
+                return Some(*list.add(1) as cl_platform_id);
             }
             list = list.add(2);
         }
     }
-    default_platform()
+    None
 }
 
-/// The function in `slot` of the driver that made `object`.
-///
-/// # Safety
-/// `object` is a live OpenCL object.
-unsafe fn function(object: Handle, slot: Slot) -> Result<Function, cl_int> {
-    if routes::is_empty() {
-        state::selection();
+/// How a function with this result says that it failed.
+pub trait Failure {
+    /// # Safety
+    /// `errcode_ret` is NULL or writable.
+    unsafe fn of(code: cl_int, errcode_ret: *mut cl_int) -> Self;
+}
+
+impl Failure for cl_int {
+    unsafe fn of(code: cl_int, _: *mut cl_int) -> Self {
+        code
     }
-    let (opaque, starting) = (routes::last_opaque(), routes::starting());
-    let readable = opaque.is_none() && starting.is_none_or(|driver| driver.is_icd_only());
-    // SAFETY: the caller's promise; with no opaque driver about, every object can be read.
-    let found = match unsafe { routes::owner(object, readable) } {
-        Some(platform) => platform.function(slot),
-        // A driver that calls its own functions by name reaches us, before we know its objects.
-        None => match (starting, opaque) {
-            (Some(driver), _) if opaque.is_none() || state::is_selecting() => {
-                // SAFETY: as above.
-                let unlisted = || unsafe { driver::unlisted_function(object, slot) };
-                driver.export(slot).or_else(|| readable.then(unlisted)?)
-            }
-            (_, Some(last)) => state::selection().opaque().unwrap_or(last).function(slot),
-            _ if routes::is_empty() => None,
-            // SAFETY: as above.
-            _ => unsafe { driver::unlisted_function(object, slot) },
-        },
-    };
-    found.ok_or(CL_INVALID_PLATFORM)
+}
+
+impl Failure for () {
+    unsafe fn of(_: cl_int, _: *mut cl_int) {}
+}
+
+impl Failure for Handle {
+    unsafe fn of(code: cl_int, errcode_ret: *mut cl_int) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { clstub_api::store(errcode_ret, code) };
+        null_mut()
+    }
 }

@@ -1,10 +1,10 @@
 //! Android. An app's linker namespace is closed to most of the vendor's libraries. Those open in the
 //! "sphal" namespace, where the system loads the graphics drivers.
 
+use super::names::folders_in;
 use super::unix::{self, Module};
-use crate::api::typed;
-use crate::report::Outcome;
-use crate::shared::{Link, forever};
+use crate::outcome::Outcome;
+use once_cell::race::OnceBox;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -13,14 +13,15 @@ use std::path::{Path, PathBuf};
 type Sphal = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
 /// Set once a library has needed it.
-static SPHAL: Link<Sphal> = Link::new(None);
+static SPHAL: OnceBox<Sphal> = OnceBox::new();
 
 fn find_sphal() -> Option<&'static Sphal> {
     if SPHAL.get().is_none() {
         let library = unix::open_with("libvndksupport.so".as_ref(), 0).ok()?;
         let function = library.symbol(c"android_load_sphal_library")?;
         // SAFETY: the name gives the type.
-        SPHAL.set(Some(forever(unsafe { typed(function) })));
+        let function = unsafe { std::mem::transmute::<*const c_void, Sphal>(function) };
+        SPHAL.get_or_init(|| Box::new(function));
     }
     SPHAL.get()
 }
@@ -39,10 +40,18 @@ pub fn open(name: &Path, _: Option<&Path>) -> Result<Module, Outcome> {
         if name.is_absolute() && matches!(name.try_exists(), Ok(false)) {
             return Err(outcome);
         }
-        find_sphal()
-            .and_then(|sphal| open_in(sphal, name, 0))
-            .ok_or(outcome)
+        open_for_vendor(name).ok_or(outcome)
     })
+}
+
+/// Loads `name` in the vendor's namespace.
+pub fn open_for_vendor(name: &Path) -> Option<Module> {
+    open_in(find_sphal()?, name, 0)
+}
+
+/// There is no `dlinfo` to ask.
+pub fn file_of(_: Module) -> Option<PathBuf> {
+    None
 }
 
 /// The loaded library that answers to `name`.
@@ -61,7 +70,7 @@ pub fn search_path() -> Vec<PathBuf> {
         "lib"
     };
     let vendor = Path::new("/vendor").join(lib);
-    let mut folders = super::folders_in("LD_LIBRARY_PATH");
+    let mut folders = folders_in("LD_LIBRARY_PATH");
     folders.extend([
         Path::new("/odm").join(lib),
         vendor.clone(),

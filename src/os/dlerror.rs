@@ -1,7 +1,6 @@
 //! Turns the message of a failed `dlopen` into a verdict. Each dynamic linker has its own words.
 
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
+use crate::outcome::{Because, Outcome, Verdict};
 use std::path::Path;
 
 /// What a message says is wrong.
@@ -26,11 +25,16 @@ pub fn explain(name: &Path, error: &str) -> Outcome {
         Cause::NotFound(culprit) if name.file_name() == Path::new(culprit).file_name() => {
             Outcome::missing()
         }
-        Cause::NotFound(culprit) => {
-            Verdict::MissingDependency.because(format!("needs {culprit}, which was not found"))
-        }
+        Cause::NotFound(culprit) => Outcome::missing_dependency(culprit),
         Cause::OldDependency => {
-            Verdict::OldDependency.because(format!("needs a newer library: {error}"))
+            // Only glibc names the library that is too old, and it does so first.
+            let first = error
+                .split(": ")
+                .next()
+                .filter(|_| cfg!(target_os = "linux"));
+            let culprit = first.and_then(|path| Path::new(path).file_name());
+            let outcome = Verdict::OldDependency.because(format!("needs a newer library: {error}"));
+            outcome.about(culprit.unwrap_or_default())
         }
         Cause::WrongArchitecture => {
             Verdict::WrongArchitecture.because(format!("has the wrong architecture: {error}"))
@@ -45,7 +49,7 @@ fn linux(error: &str) -> Cause<'_> {
     // The C library translates this text, for the dynamic linker too.
     let not_found = std::io::Error::from_raw_os_error(libc::ENOENT).to_string();
     let not_found = not_found.split(" (os error").next().unwrap_or_default();
-    let says = |text: &str| super::contains(error.as_bytes(), text.as_bytes());
+    let says = |text: &str| super::names::contains(error.as_bytes(), text.as_bytes());
     if says(not_found) || says("Not a directory") {
         let culprit = error.split(": ").next().unwrap_or_default();
         let after_musl = culprit.strip_prefix("Error loading shared library ");

@@ -1,9 +1,8 @@
 //! Reads just enough of an ELF file to know what loading it would do. The dynamic linker maps a
 //! file without checking its length, and a file that is cut short then raises `SIGBUS`.
 
-use crate::os::{contains, from_bytes};
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
+use super::names::{contains, from_bytes};
+use crate::outcome::{Because, Outcome, Verdict};
 use std::ffi::CStr;
 use std::fs::File;
 use std::os::unix::fs::FileExt;

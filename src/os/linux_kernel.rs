@@ -1,28 +1,22 @@
 //! What Linux and Android ask of the kernel that they share.
 
-use std::ffi::c_void;
+use super::names::Address;
 
-/// Whether the word at `address` is `word`. Any address is safe, because the kernel compares: a
-/// futex requeue of no waiters does nothing else, and every sandbox allows it.
-pub fn holds(address: *const c_void, word: usize) -> bool {
-    let bytes = word.to_ne_bytes();
-    let mut halves = bytes.as_chunks::<4>().0.iter().enumerate();
-    address.cast::<usize>().is_aligned()
-        && halves.all(|(index, &half)| {
-            let (at, other) = (address.cast::<u32>().wrapping_add(index), 0_u32);
-            let operation = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
-            let expected = u32::from_ne_bytes(half);
-            // SAFETY: the kernel checks the address, and writes nothing.
-            unsafe {
-                libc::syscall(
-                    libc::SYS_futex,
-                    at,
-                    operation,
-                    0,
-                    0_usize,
-                    &raw const other,
-                    expected,
-                ) == 0
-            }
-        })
+/// Whether the four aligned bytes at `address` can be read. A futex requeue of no waiters only
+/// compares them with a value, and every sandbox allows it.
+pub fn is_readable(address: Address) -> bool {
+    let (operation, other) = (libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG, 0_u32);
+    // SAFETY: the kernel checks the address, and writes nothing.
+    let result = unsafe {
+        libc::syscall(
+            libc::SYS_futex,
+            address,
+            operation,
+            0,
+            0_usize,
+            &raw const other,
+            0,
+        )
+    };
+    result == 0 || std::io::Error::last_os_error().raw_os_error() == Some(libc::EAGAIN)
 }

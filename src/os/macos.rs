@@ -2,18 +2,17 @@
 
 pub use super::unix::already_open as loaded;
 
+use super::names::{Address, folders_in, is_bare};
 use super::unix::{self, Module};
-use crate::discovery::is_bare;
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
-use std::ffi::{c_int, c_uint, c_void};
+use crate::outcome::{Because, Outcome, Verdict};
+use std::ffi::{c_int, c_uint};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// Loads `name`. `file` is the file that it is expected to lead to, if that is known.
 pub fn open(name: &Path, file: Option<&Path>) -> Result<Module, Outcome> {
     // Drivers and layers keep pointers into us, so take a handle that is never closed.
-    if let Some((_, this)) = unix::module_of(open as _) {
+    if let Some(this) = unix::file_at(open as _) {
         let _ = unix::open_with(&this, libc::RTLD_NOLOAD);
     }
     if !is_bare(name) {
@@ -38,14 +37,19 @@ pub fn vet(file: &Path) -> Result<(), Outcome> {
 
 pub fn search_path() -> Vec<PathBuf> {
     let variables = ["DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"];
-    let listed = variables.into_iter().flat_map(super::folders_in);
+    let listed = variables.into_iter().flat_map(folders_in);
     // Package managers give /usr/local to an ordinary user.
-    let local = (!super::is_privileged()).then(|| "/usr/local/lib".into());
+    let local = (!clstub_host::is_privileged()).then(|| "/usr/local/lib".into());
     listed.chain(local).collect()
 }
 
-/// Whether the word at `address` is `word`. Any address is safe, because the kernel reads it.
-pub fn holds(address: *const c_void, word: usize) -> bool {
+/// There is no `dlinfo` to ask.
+pub fn file_of(_: Module) -> Option<PathBuf> {
+    None
+}
+
+/// Whether the word at `address` can be read. The kernel tries for us.
+pub fn is_readable(address: Address) -> bool {
     unsafe extern "C" {
         safe static mach_task_self_: c_uint;
         fn mach_vm_read_overwrite(
@@ -66,5 +70,5 @@ pub fn holds(address: *const c_void, word: usize) -> bool {
     let status = unsafe {
         mach_vm_read_overwrite(mach_task_self_, from, size_of::<usize>() as u64, to, &mut 0)
     };
-    status == libc::KERN_SUCCESS && found == word
+    status == libc::KERN_SUCCESS
 }

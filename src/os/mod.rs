@@ -1,14 +1,13 @@
-//! What differs by system. Each one provides:
+//! What differs by system. Nothing here knows of OpenCL. Each system provides:
 //!
 //! | Item | Job |
 //! |---|---|
-//! | `Module` | A loaded library: its symbols and its file |
+//! | `Module` | A loaded library, and its symbols |
 //! | `open`, `vet` | Load a library for good; refuse a file that is unsafe to load |
-//! | `loaded`, `module_of`, `global_symbol` | Ask about what is loaded already |
+//! | `loaded`, `file_of`, `file_at`, `global_symbol` | Ask about what is loaded already |
 //! | `search_path` | The folders where a bare name is looked for |
-//! | `FileId`, `file_id` | Tell a file from its replacement |
-//! | `holds` | Compare a word at an address that may not be readable |
-//! | `is_privileged`, `print`, `from_bytes`, `contains` | Small services |
+//! | `FileId`, `file_id`, `Witness` | Tell a file from its replacement, and notice that it was overwritten |
+//! | `is_readable` | Test an address that may be no pointer at all |
 
 #[cfg(target_os = "android")]
 mod android;
@@ -19,31 +18,34 @@ mod dlerror;
     target_os = "android",
     expect(dead_code, reason = "only Linux reads dependencies")
 )]
-mod elf;
+pub mod elf;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod linux_kernel;
 #[cfg(target_os = "macos")]
 mod macos;
+mod names;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
+#[cfg(unix)]
+mod witness;
 
 #[cfg(target_os = "android")]
 pub use android::*;
-pub use clstub_host::{is_privileged, print};
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(target_os = "macos")]
 pub use macos::*;
-#[cfg(unix)]
-pub use unix::*;
+pub use names::{Address, contains, from_bytes, is_bare};
 #[cfg(windows)]
 pub use windows::*;
 #[cfg(any(target_os = "linux", target_os = "android"))]
-pub use {elf::vet, linux_kernel::*};
+pub use {elf::vet, linux_kernel::is_readable};
+#[cfg(unix)]
+pub use {unix::*, witness::Witness};
 
 #[cfg(not(any(
     target_os = "linux",
@@ -53,9 +55,24 @@ pub use {elf::vet, linux_kernel::*};
 )))]
 compile_error!("clstub runs on Linux, Android, macOS and Windows");
 
-/// The folders that a variable lists. A privileged process obeys none.
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn folders_in(variable: &str) -> Vec<std::path::PathBuf> {
-    let value = std::env::var_os(variable).filter(|_| !is_privileged());
-    value.iter().flat_map(std::env::split_paths).collect()
+use std::path::PathBuf;
+
+/// The library that `address` lies in, and its file.
+pub fn module_of(address: Address) -> Option<(Module, PathBuf)> {
+    let file = file_at(address)?;
+    Some((loaded(&file)?, file))
+}
+
+/// The word at `address`, which may be any value. It costs a system call.
+pub fn read_word(address: Address) -> Option<usize> {
+    let address = address.cast::<usize>();
+    // SAFETY: the word is aligned, so it lies in one page, and that page can be read.
+    (address.is_aligned() && is_readable(address.cast()))
+        .then(|| unsafe { address.read_volatile() })
+}
+
+/// Only Android has a second place to load a library in.
+#[cfg(not(target_os = "android"))]
+pub fn open_for_vendor(_: &std::path::Path) -> Option<Module> {
+    None
 }

@@ -1,13 +1,12 @@
 //! What every Unix does alike.
 
 use super::dlerror;
-use crate::api::types::Function;
-use crate::report::Outcome;
+use super::names::{Address, from_bytes};
+use crate::outcome::Outcome;
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW};
-use std::ffi::{CStr, OsStr, OsString, c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::fs::Metadata;
 use std::mem::{ManuallyDrop, MaybeUninit};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -22,29 +21,14 @@ unsafe impl Sync for Module {}
 
 impl Module {
     /// Finds `name` in the library, or in one that it links to.
-    pub fn symbol(self, name: &CStr) -> Option<Function> {
+    pub fn symbol(self, name: &CStr) -> Option<Address> {
         // SAFETY: the handle is open and stays so, and the symbol is taken as a mere address.
         let address = unsafe {
             *ManuallyDrop::new(Library::from_raw(self.0))
-                .get::<Function>(name)
+                .get::<Address>(name)
                 .ok()?
         };
         (!address.is_null()).then_some(address)
-    }
-
-    /// Only Linux has `dlinfo`. Elsewhere a function that the library defines tells its file.
-    #[cfg(not(target_os = "linux"))]
-    pub fn file(self) -> Option<PathBuf> {
-        const NAMES: [&CStr; 4] = [
-            c"clGetPlatformIDs",
-            c"clGetExtensionFunctionAddress",
-            c"loadOpenCLPointer",
-            c"clGetLayerInfo",
-        ];
-        NAMES.into_iter().find_map(|name| {
-            let (owner, file) = module_of(self.symbol(name)?)?;
-            (owner == self).then_some(file)
-        })
     }
 }
 
@@ -58,7 +42,7 @@ fn dlopen(name: &Path, flags: c_int) -> Result<Module, String> {
 }
 
 /// Binds every symbol at once, unless `flags` asks for lazy binding.
-pub(super) fn open_with(name: &Path, flags: c_int) -> Result<Module, Outcome> {
+pub fn open_with(name: &Path, flags: c_int) -> Result<Module, Outcome> {
     let binding = if flags & RTLD_LAZY == 0 { RTLD_NOW } else { 0 };
     dlopen(name, flags | binding).map_err(|error| dlerror::explain(name, &error))
 }
@@ -72,21 +56,24 @@ pub fn already_open(name: &Path) -> Option<Module> {
     Some(module)
 }
 
-/// The library that `address` lies in, and its file.
-pub fn module_of(address: Function) -> Option<(Module, PathBuf)> {
+/// The file of the library that `address` lies in.
+pub fn file_at(address: Address) -> Option<PathBuf> {
     let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
     // SAFETY: `dladdr` takes any address, and on success gives NULL or a string.
-    let file = unsafe {
+    unsafe {
         let found = libc::dladdr(address, info.as_mut_ptr()) != 0;
         let name = info.assume_init().dli_fname;
-        (found && !name.is_null())
-            .then(|| PathBuf::from(from_bytes(CStr::from_ptr(name).to_bytes())))?
-    };
-    Some((super::loaded(&file)?, file))
+        (found && !name.is_null()).then(|| from_bytes(CStr::from_ptr(name).to_bytes()).into())
+    }
+}
+
+/// Returns when no other thread is loading a library, since `dladdr` takes the linker's lock.
+pub fn wait_for_linker() {
+    file_at(std::ptr::null());
 }
 
 /// What a new library's reference to `name` is bound to, ahead of its own definition.
-pub fn global_symbol(name: &CStr) -> Option<Function> {
+pub fn global_symbol(name: &CStr) -> Option<Address> {
     Module(libc::RTLD_DEFAULT).symbol(name)
 }
 
@@ -94,21 +81,4 @@ pub type FileId = (u64, u64);
 
 pub fn file_id(_: &Path, metadata: &Metadata) -> FileId {
     (metadata.dev(), metadata.ino())
-}
-
-pub fn from_bytes(bytes: &[u8]) -> OsString {
-    OsStr::from_bytes(bytes).into()
-}
-
-pub fn contains(bytes: &[u8], part: &[u8]) -> bool {
-    // SAFETY: both slices are readable for their lengths.
-    let found = unsafe {
-        libc::memmem(
-            bytes.as_ptr().cast(),
-            bytes.len(),
-            part.as_ptr().cast(),
-            part.len(),
-        )
-    };
-    !found.is_null()
 }

@@ -6,6 +6,7 @@
  *   ICD2          cl_khr_icd 2.0
  *   BOUND         an ICD that exports its functions, so that its table is bound to the loader's
  *   CLASSES       an ICD whose contexts have a table of their own
+ *   HEAP_CLASSES  the same, with that table on the heap
  * Its properties:
  *   NAME, VERSION, SUFFIX   strings
  *   PLATFORMS, GPUS, CPUS   counts
@@ -30,6 +31,9 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+#ifdef HEAP_CLASSES
+#define CLASSES
+#endif
 #ifndef VERSION
 #define VERSION "3.0"
 #endif
@@ -281,6 +285,9 @@ __attribute__((constructor)) static void on_load(void) {
 #ifdef CLASSES
     context_table.named.clGetContextInfo = other_context_info;
     objects[0][CONTEXT_OBJECT].table = &context_table;
+#endif
+#ifdef HEAP_CLASSES
+    objects[0][CONTEXT_OBJECT].table = memcpy(malloc(sizeof table), &context_table, sizeof table);
 #endif
 #ifdef ON_LOAD
     ON_LOAD;

@@ -51,9 +51,19 @@ macro_rules! define {
 
             #[inline(never)]
             pub fn name(self) -> &'static CStr {
-                let name = match self { $(Slot::$name => concat!(stringify!($name), "\0")),* };
-                // SAFETY: an identifier holds no NUL, and one was appended.
-                unsafe { CStr::from_bytes_with_nul_unchecked(name.as_bytes()) }
+                // One string and offsets into it: a pointer for each name would need a relocation.
+                const NAMES: &str = concat!($(stringify!($name), "\0"),*);
+                const STARTS: [u16; SLOTS] = {
+                    let (mut starts, mut end) = ([0; SLOTS], 0);
+                    $(
+                        starts[$slot] = end as u16;
+                        end += stringify!($name).len() + 1;
+                    )*
+                    assert!(end == NAMES.len());
+                    starts
+                };
+                // SAFETY: a name starts there, and a NUL ends it.
+                unsafe { CStr::from_ptr(NAMES.as_ptr().add(STARTS[self as usize].into()).cast()) }
             }
         }
 

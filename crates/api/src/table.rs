@@ -7,13 +7,13 @@
 /// slot "ELF version" name(arguments) -> result = rule;
 /// ```
 ///
-/// The slot is the index in the ICD dispatch table. The gaps belong to Direct3D sharing, and slot
-/// 150 is our own: `clImportMemoryARM` has none. The rule says which argument names the
-/// call's driver; `Own` marks the calls that the library answers itself. A consumer needs
+/// The slot is the index in the ICD dispatch table, whose gaps belong to Direct3D sharing. The slots
+/// from 150 on are vendors' functions, which that table does not have. The rule says which argument
+/// names the call's driver; `Own` marks the calls that the library answers itself. A consumer needs
 /// [`types`](crate::types) in scope.
 #[macro_export]
 macro_rules! entry_points { ($consumer:ident) => { $consumer! {
-      0 "1.0" clGetPlatformIDs(capacity: cl_uint, platforms: *mut cl_platform_id, num_platforms: *mut cl_uint) -> cl_int = Own(own::clGetPlatformIDs as _);
+      0 "1.0" clGetPlatformIDs(capacity: cl_uint, platforms: *mut cl_platform_id, num_platforms: *mut cl_uint) -> cl_int = Own;
       1 "1.0" clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Platform(&mut platform);
       2 "1.0" clGetDeviceIDs(platform: cl_platform_id, device_type: cl_device_type, capacity: cl_uint, devices: *mut cl_device_id, num_devices: *mut cl_uint) -> cl_int = Platform(&mut platform);
       3 "1.0" clGetDeviceInfo(device: cl_device_id, name: cl_device_info, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Device(device);
@@ -44,7 +44,7 @@ macro_rules! entry_points { ($consumer:ident) => { $consumer! {
      28 "1.0" clRetainProgram(program: cl_program) -> cl_int = Program(program);
      29 "1.0" clReleaseProgram(program: cl_program) -> cl_int = Program(program);
      30 "1.0" clBuildProgram(program: cl_program, num_devices: cl_uint, devices: *const cl_device_id, options: *const c_char, notify: f_pfn_program, data: *mut c_void) -> cl_int = Program(program);
-     31 "1.0" clUnloadCompiler() -> cl_int = Own(own::clUnloadCompiler as _);
+     31 "1.0" clUnloadCompiler() -> cl_int = Own;
      32 "1.0" clGetProgramInfo(program: cl_program, name: cl_program_info, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Program(program);
      33 "1.0" clGetProgramBuildInfo(program: cl_program, device: cl_device_id, name: cl_program_build_info, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Program(program);
      34 "1.0" clCreateKernel(program: cl_program, kernel_name: *const c_char, errcode_ret: *mut cl_int) -> cl_kernel = Program(program);
@@ -78,7 +78,7 @@ macro_rules! entry_points { ($consumer:ident) => { $consumer! {
      62 "1.0" clEnqueueMarker(queue: cl_command_queue, event: *mut cl_event) -> cl_int = Queue(queue);
      63 "1.0" clEnqueueWaitForEvents(queue: cl_command_queue, num_events: cl_uint, events: *const cl_event) -> cl_int = Queue(queue);
      64 "1.0" clEnqueueBarrier(queue: cl_command_queue) -> cl_int = Queue(queue);
-     65 "1.0" clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void = Own(own::clGetExtensionFunctionAddress as _);
+     65 "1.0" clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void = Own;
      66 "1.0" clCreateFromGLBuffer(context: cl_context, flags: cl_mem_flags, bufobj: cl_GLuint, errcode_ret: *mut cl_int) -> cl_mem = Context(context);
      67 "1.0" clCreateFromGLTexture2D(context: cl_context, flags: cl_mem_flags, target: cl_GLenum, miplevel: cl_GLint, texture: cl_GLuint, errcode_ret: *mut cl_int) -> cl_mem = Context(context);
      68 "1.0" clCreateFromGLTexture3D(context: cl_context, flags: cl_mem_flags, target: cl_GLenum, miplevel: cl_GLint, texture: cl_GLuint, errcode_ret: *mut cl_int) -> cl_mem = Context(context);
@@ -114,7 +114,7 @@ macro_rules! entry_points { ($consumer:ident) => { $consumer! {
     104 "1.2" clEnqueueMigrateMemObjects(queue: cl_command_queue, num_mem_objects: cl_uint, mem_objects: *const cl_mem, flags: cl_mem_migration_flags, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
     105 "1.2" clEnqueueMarkerWithWaitList(queue: cl_command_queue, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
     106 "1.2" clEnqueueBarrierWithWaitList(queue: cl_command_queue, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
-    107 "1.2" clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: *const c_char) -> *mut c_void = Own(own::clGetExtensionFunctionAddressForPlatform as _);
+    107 "1.2" clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: *const c_char) -> *mut c_void = Own;
     108 "1.2" clCreateFromGLTexture(context: cl_context, flags: cl_mem_flags, target: cl_GLenum, miplevel: cl_GLint, texture: cl_GLuint, errcode_ret: *mut cl_int) -> cl_mem = Context(context);
     119 "1.0" clCreateFromEGLImageKHR(context: cl_context, egldisplay: CLeglDisplayKHR, eglimage: CLeglImageKHR, flags: cl_mem_flags, properties: *const cl_egl_image_properties_khr, errcode_ret: *mut cl_int) -> cl_mem = Context(context);
     120 "1.0" clEnqueueAcquireEGLObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
@@ -148,4 +148,36 @@ macro_rules! entry_points { ($consumer:ident) => { $consumer! {
     148 "3.0" clSetContextDestructorCallback(context: cl_context, notify: f_pfn_context, data: *mut c_void) -> cl_int = Context(context);
     149 "3.1" clGetKernelSuggestedLocalWorkSize(queue: cl_command_queue, kernel: cl_kernel, work_dim: cl_uint, offset: *const usize, global: *const usize, suggested: *mut usize) -> cl_int = Queue(queue);
     150 "1.2" clImportMemoryARM(context: cl_context, flags: cl_mem_flags, properties: *const cl_import_properties_arm, memory: *mut c_void, size: usize, errcode_ret: *mut cl_int) -> cl_mem = Context(context);
+    151 "1.2" clSetPerfHintQCOM(context: cl_context, hint: cl_uint) -> cl_int = Context(context);
+    152 "1.2" clGetDeviceImageInfoQCOM(device: cl_device_id, image_width: usize, image_height: usize, format: *const cl_image_format, name: cl_uint, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Device(device);
+    153 "1.2" clQueryImageInfoQCOM(device: cl_device_id, flags: cl_mem_flags, format: *const cl_image_format, desc: *const cl_image_desc, name: cl_uint, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Device(device);
+    154 "1.2" clCreateBufferFromImageQCOM(image: cl_mem, flags: cl_mem_flags, errcode_ret: *mut cl_int) -> cl_mem = Mem(image);
+    155 "1.2" clNewRecordingQCOM(queue: cl_command_queue, errcode_ret: *mut cl_int) -> *mut c_void = Queue(queue);
+    156 "1.2" clEndRecordingQCOM(recording: *mut c_void) -> cl_int = Object(recording);
+    157 "1.2" clRetainRecordingQCOM(recording: *mut c_void) -> cl_int = Object(recording);
+    158 "1.2" clReleaseRecordingQCOM(recording: *mut c_void) -> cl_int = Object(recording);
+    159 "1.2" clEnqueueRecordingQCOM(queue: cl_command_queue, recording: *mut c_void, num_args: usize, args: *const c_void, num_offsets: usize, offsets: *const c_void, num_globals: usize, globals: *const c_void, num_locals: usize, locals: *const c_void, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    160 "1.2" clEnqueueRecordingSVMQCOM(queue: cl_command_queue, recording: *mut c_void, num_args: usize, args: *const c_void, num_svm_args: usize, svm_args: *const c_void, num_offsets: usize, offsets: *const c_void, num_globals: usize, globals: *const c_void, num_locals: usize, locals: *const c_void, num_exec_infos: usize, exec_infos: *const c_void, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    161 "1.2" clQueryMLInterfaceVersionsQCOM(majors: *mut cl_int, minors: *mut cl_int, capacity: cl_uint, num_versions: *mut cl_uint) -> cl_int = Provider;
+    162 "1.2" clGetMLInterfaceQCOM(functions: *mut c_void, major: cl_int, minor: cl_int) -> cl_int = Provider;
+    163 "1.2" clGetPerfMonitorGroupInfoQCOM(device: cl_device_id, group: *mut c_void, name: cl_uint, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Device(device);
+    164 "1.2" clGetPerfMonitorCounterInfoQCOM(device: cl_device_id, counter: *mut c_void, name: cl_uint, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Device(device);
+    165 "1.2" clCreatePerfMonitorQCOM(context: cl_context, device: cl_device_id, num_counters: cl_int, counters: *mut c_void, errcode_ret: *mut cl_int) -> *mut c_void = Context(context);
+    166 "1.2" clRetainPerfMonitorQCOM(monitor: *mut c_void) -> cl_int = Object(monitor);
+    167 "1.2" clReleasePerfMonitorQCOM(monitor: *mut c_void) -> cl_int = Object(monitor);
+    168 "1.2" clEnqueueBeginPerfMonitorQCOM(queue: cl_command_queue, monitor: *mut c_void, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    169 "1.2" clEnqueueEndPerfMonitorQCOM(queue: cl_command_queue, monitor: *mut c_void, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    170 "1.2" clEnqueueReadPerfMonitorQCOM(queue: cl_command_queue, monitor: *mut c_void, blocking: cl_bool, ptr: *mut c_void, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    171 "1.2" clGetPerfMonitorInfoQCOM(monitor: *mut c_void, name: cl_uint, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Object(monitor);
+    172 "1.2" clCreateFromEGLImageIMG(context: cl_context, flags: cl_mem_flags, image: *mut c_void, display: *mut c_void, errcode_ret: *mut cl_int) -> cl_mem = Context(context);
+    173 "1.2" clGetImageRequirementsInfoEXT(context: cl_context, properties: *const cl_mem_properties, flags: cl_mem_flags, format: *const cl_image_format, desc: *const cl_image_desc, name: cl_uint, value_size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int = Context(context);
+    174 "1.2" clTerminateContextKHR(context: cl_context) -> cl_int = Context(context);
+    175 "1.2" clSVMAllocARM(context: cl_context, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> *mut c_void = Context(context);
+    176 "1.2" clSVMFreeARM(context: cl_context, svm_pointer: *mut c_void) -> () = Context(context);
+    177 "1.2" clEnqueueSVMFreeARM(queue: cl_command_queue, num_svm_pointers: cl_uint, svm_pointers: *mut *mut c_void, free: f_pfn_svm_free, data: *mut c_void, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    178 "1.2" clEnqueueSVMMemcpyARM(queue: cl_command_queue, blocking: cl_bool, dst_ptr: *mut c_void, src_ptr: *const c_void, size: usize, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    179 "1.2" clEnqueueSVMMemFillARM(queue: cl_command_queue, svm_ptr: *mut c_void, pattern: *const c_void, pattern_size: usize, size: usize, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    180 "1.2" clEnqueueSVMMapARM(queue: cl_command_queue, blocking: cl_bool, flags: cl_map_flags, svm_ptr: *mut c_void, size: usize, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    181 "1.2" clEnqueueSVMUnmapARM(queue: cl_command_queue, svm_ptr: *mut c_void, waits: cl_uint, wait_list: *const cl_event, event: *mut cl_event) -> cl_int = Queue(queue);
+    182 "1.2" clSetKernelArgSVMPointerARM(kernel: cl_kernel, arg_index: cl_uint, arg_value: *const c_void) -> cl_int = Kernel(kernel);
 }}}

@@ -3,6 +3,7 @@ use super::*;
 const SYSTEM: System = System {
     default_paths: &["/first.so", "second.so"],
     registries: &[],
+    flatpak: None,
     well_known: &["known.so"],
     ..system::LINUX
 };
@@ -25,13 +26,8 @@ fn names(candidates: Vec<Candidate>) -> Vec<String> {
 }
 
 #[test]
-fn the_chain_is_in_order_and_blank_means_unset() {
-    let variables = [
-        (CHAIN[3], "d"),
-        (CHAIN[1], " "),
-        (CHAIN[2], "c\r"),
-        (CHAIN[0], "a:b"),
-    ];
+fn the_chain_is_in_order_and_its_values_are_no_lists() {
+    let variables = [(CHAIN[3], "d"), (CHAIN[2], "c"), (CHAIN[0], "a:b")];
     assert_eq!(
         names(settings(&variables, false).chain()),
         ["a:b", "c", "d"]
@@ -49,18 +45,25 @@ fn filenames_go_in_front_and_vendors_replace_the_rest() {
         beyond(&[(FILENAMES, "a"), (VENDORS, "v"), (VENDOR_PATH, "p")]),
         ["a", "v"]
     );
-    assert_eq!(beyond(&[(VENDORS, ""), (VENDOR_PATH, "p")]), ["p"]);
+    assert_eq!(beyond(&[(VENDOR_PATH, "p")]), ["p"]);
 }
 
 #[test]
 fn a_privileged_process_ignores_every_variable_and_says_so() {
-    let variables: Vec<_> = CHAIN
+    let variables: Vec<_> = CHOOSERS
         .into_iter()
         .chain(OTHERS)
+        .chain(ENVIRONMENTS)
         .map(|name| (name, "1"))
         .collect();
     let settings = settings(&variables, true);
     assert!(settings.chain().is_empty() && !settings.debug);
+    assert!(
+        settings
+            .layers()
+            .iter()
+            .all(|layer| layer.source == "layer folder")
+    );
     assert_eq!(
         names(settings.beyond_chain()),
         ["/first.so", "second.so", "known.so"]
@@ -76,7 +79,7 @@ fn the_default_platform_is_an_index_into_the_list() {
             .ok()
     };
     assert_eq!(
-        ["", "1", "2", "-1", "x"].map(index),
+        ["0", "1", "2", "-1", "x"].map(index),
         [Some(0), Some(1), None, None, None]
     );
 }

@@ -9,7 +9,7 @@ fn names(candidates: &[Candidate]) -> Vec<&str> {
 
 #[track_caller]
 fn assert_in_order(system: &System, expected: &[&str]) {
-    let candidates = system.candidates();
+    let candidates = system.candidates(Vec::new());
     let mut all = names(&candidates);
     assert_eq!(all[0], expected[0]);
     all.retain(|name| expected.contains(name));

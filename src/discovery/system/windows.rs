@@ -1,8 +1,7 @@
 //! Where Windows keeps its drivers and layers.
 
-use crate::discovery::{Candidate, Step};
-use crate::report::Because;
-use crate::report::Verdict;
+use crate::discovery::candidate::{Candidate, Step};
+use crate::outcome::{Because, Verdict};
 use std::path::PathBuf;
 
 /// The system folder's copy is the Khronos loader, which finds the display drivers.

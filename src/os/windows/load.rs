@@ -1,10 +1,11 @@
 //! Loads a DLL. Windows' standard search includes the working folder, for a DLL's dependencies too,
 //! and the search that leaves it out also leaves out `PATH`. So we search `PATH` ourselves.
 
-use super::{Module, loaded, path_from, pe};
-use crate::discovery::is_bare;
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
+use super::module::{Module, loaded};
+use super::pe;
+use super::text::path_from;
+use crate::os::names::{folders_in, is_bare};
+use crate::outcome::{Because, Outcome, Verdict};
 use libloading::os::windows::{
     LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, Library,
 };
@@ -27,7 +28,7 @@ pub fn system_folder() -> Option<PathBuf> {
 pub fn search_path() -> Vec<PathBuf> {
     let program = std::env::current_exe().ok();
     let beside_program = program.and_then(|file| Some(file.parent()?.to_owned()));
-    let listed = crate::os::folders_in("PATH")
+    let listed = folders_in("PATH")
         .into_iter()
         .filter(|folder| folder.is_absolute());
     beside_program
@@ -92,10 +93,7 @@ fn load_dependency(name: &Path, user: &Path, depth: u32) -> Result<Module, Outco
     {
         Some(file) => load_file(&file, depth),
         // The name of an API set has no file.
-        None => load(name, 0).map_err(|_| {
-            Verdict::MissingDependency
-                .because(format!("needs {}, which was not found", name.display()))
-        }),
+        None => load(name, 0).map_err(|_| Outcome::missing_dependency(&name.to_string_lossy())),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The DLLs that are loaded.
 
-use super::{path_from, wide};
-use crate::api::types::Function;
+use super::text::{path_from, wide};
+use crate::os::names::Address;
 use libloading::os::windows::Library;
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
@@ -18,21 +18,21 @@ use windows_sys::Win32::System::LibraryLoader::{
 pub struct Module(pub(super) isize);
 
 impl Module {
-    pub fn symbol(self, name: &CStr) -> Option<Function> {
+    pub fn symbol(self, name: &CStr) -> Option<Address> {
         // SAFETY: the handle is open and stays so, and the symbol is taken as a mere address.
         unsafe {
             Some(
                 *ManuallyDrop::new(Library::from_raw(self.0))
-                    .get::<Function>(name)
+                    .get::<Address>(name)
                     .ok()?,
             )
         }
     }
+}
 
-    pub fn file(self) -> Option<PathBuf> {
-        // SAFETY: the buffer has that capacity.
-        path_from(|buffer, capacity| unsafe { GetModuleFileNameW(self.0 as _, buffer, capacity) })
-    }
+pub fn file_of(module: Module) -> Option<PathBuf> {
+    // SAFETY: the buffer has that capacity.
+    path_from(|buffer, capacity| unsafe { GetModuleFileNameW(module.0 as _, buffer, capacity) })
 }
 
 /// Finds a library that is loaded.
@@ -58,13 +58,12 @@ pub fn loaded(name: &Path) -> Option<Module> {
     unsafe { find(UNCOUNTED, wide(name).as_ptr()) }
 }
 
-/// The library that `address` lies in, and its file.
-pub fn module_of(address: Function) -> Option<(Module, PathBuf)> {
+/// The file of the library that `address` lies in.
+pub fn file_at(address: Address) -> Option<PathBuf> {
     // NULL would stand for the program.
     if address.is_null() {
         return None;
     }
     // SAFETY: with this flag the key is an address, which is not read.
-    let module = unsafe { find(BY_ADDRESS | UNCOUNTED, address.cast()) }?;
-    Some((module, module.file()?))
+    file_of(unsafe { find(BY_ADDRESS | UNCOUNTED, address.cast()) }?)
 }

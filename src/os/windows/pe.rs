@@ -1,7 +1,6 @@
 //! Reads a DLL's headers, because Windows' error codes do not say what is wrong with it.
 
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
+use crate::outcome::{Because, Outcome, Verdict};
 use object::read::pe::{ImageNtHeaders, PeFile};
 use object::{FileKind, LittleEndian, pe};
 use std::fs::File;

@@ -1,50 +1,11 @@
 //! Each candidate and its verdict.
 
-pub mod log;
-pub use clstub_api::report as types;
+pub use clstub_api::report::stubOpenclKind as Kind;
 
-pub use types::{stubOpenclKind as Kind, stubOpenclVerdict as Verdict};
-
+use super::world::Listed;
 use crate::discovery::{Candidate, Settings, Step};
-use crate::driver::Platform;
+use crate::outcome::{Because, Outcome, Verdict};
 use std::path::PathBuf;
-
-/// A verdict, and the same in words.
-#[derive(Clone)]
-pub struct Outcome {
-    pub verdict: Verdict,
-    pub reason: String,
-}
-
-pub trait Because {
-    fn because(self, reason: impl AsRef<str>) -> Outcome;
-}
-
-impl Because for Verdict {
-    #[inline(never)]
-    fn because(self, reason: impl AsRef<str>) -> Outcome {
-        Outcome {
-            verdict: self,
-            reason: log::one_line(reason.as_ref()),
-        }
-    }
-}
-
-impl From<std::io::Error> for Outcome {
-    fn from(error: std::io::Error) -> Self {
-        use std::io::ErrorKind::{NotADirectory, NotFound};
-        match error.kind() {
-            NotFound | NotADirectory => Outcome::missing(),
-            _ => Verdict::Unreadable.because(format!("cannot be read: {error}")),
-        }
-    }
-}
-
-impl Outcome {
-    pub fn missing() -> Self {
-        Verdict::Missing.because("not found")
-    }
-}
 
 /// What became of a candidate.
 #[derive(Clone)]
@@ -56,7 +17,7 @@ pub struct Entry {
     pub file: PathBuf,
     pub kind: Kind,
     pub outcome: Outcome,
-    pub platforms: Vec<&'static Platform>,
+    pub platforms: Vec<Listed>,
 }
 
 impl Entry {
@@ -67,6 +28,10 @@ impl Entry {
             Err(outcome) => (PathBuf::new(), outcome),
         };
         let outcome = candidate.settled.clone().unwrap_or(outcome);
+        Self::with(candidate, library, outcome)
+    }
+
+    pub fn with(candidate: Candidate, library: PathBuf, outcome: Outcome) -> Self {
         let (file, kind, platforms) = (PathBuf::new(), Kind::Unknown, Vec::new());
         Self {
             candidate,
@@ -84,6 +49,7 @@ impl Entry {
 
     /// Records why the library is not used.
     pub fn refuse(&mut self, outcome: Outcome) {
+        self.platforms.clear();
         self.outcome = match outcome.verdict {
             Verdict::Missing if self.candidate.is_entry_file() => Verdict::StaleEntry.because(
                 format!("names {}, which was not found", self.library.display()),
@@ -103,27 +69,25 @@ pub struct Report {
 impl Report {
     /// What a search with these settings would try.
     pub fn plan(settings: &Settings) -> Vec<Entry> {
-        let all = [
-            settings.chain(),
+        let mut all = settings.chain();
+        for more in [
             settings.beyond_chain(),
             settings.layers(),
             settings.ignored(),
-        ];
-        all.into_iter().flatten().map(Entry::new).collect()
+        ] {
+            all.extend(more);
+        }
+        all.into_iter().map(Entry::new).collect()
     }
 
     /// Every candidate in search order. A search that the chain ended has not listed the others.
     pub fn entries(&self) -> Vec<Entry> {
         let mut entries = self.entries.clone();
-        let chain = entries
-            .iter()
-            .take_while(|entry| entry.candidate.step == Step::Chain)
-            .count();
+        let chain = entries.partition_point(|entry| entry.candidate.step == Step::Chain);
         if entries[..chain].iter().any(|entry| entry.is(Verdict::Used)) {
-            let others = self.settings.beyond_chain().into_iter().map(Entry::new);
-            let layers = entries.split_off(chain);
-            entries.extend(others);
-            entries.extend(layers);
+            for (at, candidate) in (chain..).zip(self.settings.beyond_chain()) {
+                entries.insert(at, Entry::new(candidate));
+            }
         }
         let mut winner = None;
         for entry in &mut entries {

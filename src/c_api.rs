@@ -1,11 +1,11 @@
 //! Our own C interface. cbindgen copies it, with its comments, into `include/libopencl.h`.
+#![allow(non_snake_case)]
 
-use crate::api::types::{CL_INVALID_VALUE, CL_SUCCESS};
-use crate::api::types::{cl_int, cl_platform_id, cl_uint};
 use crate::discovery::Settings;
-use crate::report::types::*;
-use crate::report::{Entry, Report};
-use crate::state;
+use crate::exports::DISPATCHER;
+use crate::search::{Entry, Report};
+use clstub_api::report::*;
+use clstub_api::types::{CL_INVALID_VALUE, CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
 use std::ffi::{CString, c_void};
 use std::path::Path;
 
@@ -13,14 +13,14 @@ use std::path::Path;
 /// that exist keep working on the driver that made them. Safe at any time, from any thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn stubOpenclReset() {
-    state::reset();
+    DISPATCHER.reset();
 }
 
 /// The name that C++ programs import if they were built with the C stub's header.
 /// cbindgen:ignore
 #[unsafe(export_name = "_Z15stubOpenclResetv")]
 pub extern "C" fn reset_for_cxx() {
-    state::reset();
+    DISPATCHER.reset();
 }
 
 /// Calls `callback` for each candidate in search order, on this thread, before it returns.
@@ -36,42 +36,49 @@ pub unsafe extern "C" fn stubOpenclReport(
     callback: stubOpenclReportCallback,
     user_data: *mut c_void,
 ) -> cl_int {
-    let (Some(callback), 0 | STUB_OPENCL_REPORT_PLAN) = (callback, flags) else {
+    let Some(callback) = callback else {
         return CL_INVALID_VALUE;
     };
+    // SAFETY: the caller's promise, and the candidate outlives the call.
+    let tell = |entry: &Entry| with_c_view(entry, |it| unsafe { callback(it, user_data) });
     let entries = match flags {
+        0 => DISPATCHER.report(None),
+        STUB_OPENCL_REPORT_ATTEMPTS => DISPATCHER.report(Some(&tell)),
         STUB_OPENCL_REPORT_PLAN => Report::plan(&Settings::from_environment()),
-        _ => state::report().map_or_else(Vec::new, |report| report.entries()),
+        _ => return CL_INVALID_VALUE,
     };
-    for entry in &entries {
-        // SAFETY: the caller's promise, and the candidate outlives the call.
-        with_c_view(entry, |candidate| unsafe { callback(candidate, user_data) });
-    }
+    entries.iter().for_each(tell);
     CL_SUCCESS
 }
 
 fn with_c_view(entry: &Entry, visit: impl FnOnce(&stubOpenclCandidate)) {
-    let text = |bytes: &[u8]| CString::new(bytes).unwrap_or_default();
-    let path = |path: &Path| text(path.as_os_str().as_encoded_bytes());
-    let source = text(entry.candidate.source.as_bytes());
-    let (name, library, file) = (
-        path(&entry.candidate.name),
-        path(&entry.library),
-        path(&entry.file),
-    );
-    let reason = text(entry.outcome.reason.as_bytes());
+    let Entry {
+        candidate, outcome, ..
+    } = entry;
+    let (source, reason) = (Path::new(candidate.source), Path::new(&outcome.reason));
+    let texts = [
+        source,
+        &candidate.name,
+        &entry.library,
+        &entry.file,
+        reason,
+        &outcome.detail,
+    ];
+    let texts =
+        texts.map(|text| CString::new(text.as_os_str().as_encoded_bytes()).unwrap_or_default());
+    let [source, name, library, file, reason, detail] = texts.each_ref().map(|text| text.as_ptr());
     let ids: Vec<cl_platform_id> = entry.platforms.iter().map(|platform| platform.id).collect();
     visit(&stubOpenclCandidate {
-        step: entry.candidate.step,
+        step: candidate.step,
         kind: entry.kind,
-        verdict: entry.outcome.verdict,
+        verdict: outcome.verdict,
         num_platforms: ids.len() as cl_uint,
         platforms: ids.as_ptr(),
-        source: source.as_ptr(),
-        name: name.as_ptr(),
-        library: library.as_ptr(),
-        file: file.as_ptr(),
-        reason: reason.as_ptr(),
-        detail: c"".as_ptr(),
+        source,
+        name,
+        library,
+        file,
+        reason,
+        detail,
     });
 }

@@ -2,12 +2,11 @@
 //! one that is global captures every call to another that is bound later. PoCL 7 makes its Clang
 //! global when it is asked for devices.
 
-use super::search_path;
-use crate::api::types::Function;
 use crate::os::elf::Elf;
-use crate::os::{Module, contains, global_symbol, loaded, module_of, unix};
-use crate::report::Because;
-use crate::report::{Outcome, Verdict};
+use crate::os::{
+    Address, Module, contains, file_at, global_symbol, loaded, open_with, search_path,
+};
+use crate::outcome::{Because, Outcome, Verdict};
 use once_cell::race::OnceNonZeroUsize;
 use std::ffi::{CStr, c_int};
 use std::num::NonZero;
@@ -28,8 +27,8 @@ static FIRST: OnceNonZeroUsize = OnceNonZeroUsize::new();
 static FIRST_IS_LAZY: AtomicBool = AtomicBool::new(false);
 static MIXED: AtomicBool = AtomicBool::new(false);
 
-fn first() -> Option<Function> {
-    FIRST.get().map(|address| address.get() as Function)
+fn first() -> Option<Address> {
+    FIRST.get().map(|address| address.get() as Address)
 }
 
 /// Takes note of a driver that was loaded.
@@ -55,12 +54,12 @@ pub fn differs_from_first(driver: &Path) -> bool {
 /// Keeps calls that are not bound yet from a Clang that is about to become global, by making their
 /// own Clang global ahead of it.
 pub fn protect_first() {
-    if let Some((_, file)) = first()
+    if let Some(file) = first()
         .filter(|_| FIRST_IS_LAZY.load(Relaxed))
-        .and_then(module_of)
+        .and_then(file_at)
     {
         // It is loaded, so this cannot fail.
-        let _ = unix::open_with(&file, libc::RTLD_NOLOAD | libc::RTLD_GLOBAL);
+        let _ = open_with(&file, libc::RTLD_NOLOAD | libc::RTLD_GLOBAL);
     }
 }
 
@@ -73,18 +72,20 @@ pub fn flags_against_global(driver: &Path) -> Result<c_int, Outcome> {
         return Ok(0);
     };
     DEEP_BINDING.filter(|_| !is_interposed()).ok_or_else(|| {
-        let global = module_of(global).map(|(_, file)| file).unwrap_or_default();
-        Verdict::Conflict.because(format!(
-            "needs the Clang in {}, but {} is global in this process, and a sanitizer, an \
+        let global = file_at(global).unwrap_or_default();
+        Verdict::Conflict
+            .because(format!(
+                "needs the Clang in {}, but {} is global in this process, and a sanitizer, an \
              allocator or the program's C++ streams rule out keeping them apart",
-            own.display(),
-            global.display(),
-        ))
+                own.display(),
+                global.display(),
+            ))
+            .about(global)
     })
 }
 
 /// The library that holds a Clang other than `clang`, among `driver` and all that it needs.
-fn other_than(clang: Function, driver: &Path) -> Option<PathBuf> {
+fn other_than(clang: Address, driver: &Path) -> Option<PathBuf> {
     let is_that_clang = |name: &PathBuf| {
         contains(name.as_os_str().as_encoded_bytes(), b"clang")
             && loaded(name).and_then(|library| library.symbol(CLANG)) == Some(clang)

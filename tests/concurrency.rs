@@ -71,7 +71,7 @@ fn thread_sanitizer_finds_no_race() {
         .args([
             "rustc",
             "-q",
-            "--package=clstub-libopencl",
+            "--package=clstub-libopencl-static",
             "--crate-type=staticlib",
             "--target",
             &host,

@@ -1,4 +1,4 @@
-//! The linker's arguments on Linux: symbol versions, and a stand-in for the unwinder.
+//! The linker's arguments on Linux: symbol versions, and the lld that they need.
 
 use crate::folder::symlink;
 use std::error::Error;
@@ -9,39 +9,12 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// What Rust's runtime takes from libgcc_s in order to panic. Loading that library would double what
-/// we add to the start of a process, so the shared library does without.
-const UNWINDER: [&str; 12] = [
-    "_Unwind_Backtrace",
-    "_Unwind_DeleteException",
-    "_Unwind_GetDataRelBase",
-    "_Unwind_GetIP",
-    "_Unwind_GetIPInfo",
-    "_Unwind_GetLanguageSpecificData",
-    "_Unwind_GetRegionStart",
-    "_Unwind_GetTextRelBase",
-    "_Unwind_RaiseException",
-    "_Unwind_Resume",
-    "_Unwind_SetGR",
-    "_Unwind_SetIP",
-];
-
-/// The same for 32-bit ARM, which has an unwinding ABI of its own.
-const ARM_UNWINDER: [&str; 6] = [
-    "_Unwind_VRS_Get",
-    "_Unwind_VRS_Set",
-    "__aeabi_unwind_cpp_pr0",
-    "__aeabi_unwind_cpp_pr1",
-    "__aeabi_unwind_cpp_pr2",
-    "__gnu_unwind_frame",
-];
-
 /// `out` is a folder for files that the arguments name.
 pub fn arguments(out: &Path, version_script: &str) -> Result<Vec<String>> {
     let mut arguments = for_linker("--version-script", version_script).to_vec();
 
     // Zig refuses the linker options that it does not know. It needs none of those below, since it
-    // has lld built in and links its own unwinder statically.
+    // has lld and an unwinder built in.
     let probe = out.join("probe.so").display().to_string();
     let links = |flag| compiler_accepts(&["-shared", "-nostdlib", "-o", &probe, flag]);
     if !links("-Wl,--defsym=probe=0") && links("-Wl,-z,nodelete") {
@@ -51,13 +24,9 @@ pub fn arguments(out: &Path, version_script: &str) -> Result<Vec<String>> {
     // rustc passes a version script too, and only lld takes two.
     arguments.extend(use_lld(out)?);
     arguments.push("-Wl,--icf=all".into());
-    let is_arm = env::var("CARGO_CFG_TARGET_ARCH")? == "arm";
-    let unwinder = UNWINDER
-        .iter()
-        .chain(ARM_UNWINDER.iter().filter(|_| is_arm));
-    arguments.extend(unwinder.map(|name| format!("-Wl,--defsym={name}=clstub_no_unwinder")));
     if env::var("CARGO_CFG_TARGET_ENV")? == "musl" {
-        // rustc still asks for libgcc_s, which Debian's musl-gcc lacks. This folder is searched last.
+        // rustc asks for libgcc_s, which we do not use and which Debian's musl-gcc lacks. This
+        // folder is searched last.
         for name in ["libgcc_s.so", "libgcc_s.so.1"] {
             fs::write(out.join(name), "!<arch>\n")?;
         }

@@ -46,7 +46,6 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Such as "1.5 GiB".
-#[allow(dead_code)]
 pub fn size(bytes: u64) -> String {
     let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
     match units.into_iter().find(|(shift, _)| bytes >> shift > 0) {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use nix::fcntl::{FcntlArg, fcntl};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
+use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -53,7 +54,6 @@ impl Launcher {
 }
 
 /// The file of the layer `libclstub_<name>.so`, which lies beside our library.
-#[allow(dead_code)]
 pub fn layer(name: &str) -> Result<PathBuf> {
     let file = beside_library(&format!("libclstub_{name}.so"))?;
     let folder = listable(file.parent().unwrap_or(&file))?;
@@ -61,7 +61,6 @@ pub fn layer(name: &str) -> Result<PathBuf> {
 }
 
 /// Adds `layer` to the user's own layers, nearer to the drivers than they are.
-#[allow(dead_code)]
 pub fn add_layer(command: &mut Command, layer: &Path) {
     let list = joined(Some(layer.into()), inherited(variables::LAYERS));
     command.env(variables::LAYERS, list);
@@ -110,12 +109,17 @@ fn listable(folder: &Path) -> Result<PathBuf> {
         return Ok(folder.into());
     }
     let descriptor = fcntl(File::open(folder)?, FcntlArg::F_DUPFD(LOWEST_DESCRIPTOR))?;
-    let alias = PathBuf::from(format!("/proc/{}/fd/{descriptor}", std::process::id()));
-    alias.metadata().with_context(|| {
+    descriptor_path(descriptor).with_context(|| {
         format!(
             "without /proc, {} must have no space, colon or $ in it",
             folder.display()
         )
-    })?;
-    Ok(alias)
+    })
+}
+
+/// A path by which the program and its children can open one of our descriptors.
+pub fn descriptor_path(descriptor: RawFd) -> std::io::Result<PathBuf> {
+    // In a namespace, /proc may know us by another number than `getpid` gives.
+    let path = Path::new("/proc/self").canonicalize()?;
+    Ok(path.join(format!("fd/{descriptor}")))
 }

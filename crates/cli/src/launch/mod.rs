@@ -5,8 +5,7 @@ mod environment;
 mod privileged;
 pub mod signals;
 
-#[allow(unused_imports)]
-pub use environment::{Launcher, add_layer, layer};
+pub use environment::{Launcher, add_layer, descriptor_path, layer};
 
 use crate::probe::Prober;
 use crate::text::{complain, shown};

@@ -15,7 +15,7 @@ const STOPPING: [Signal; 4] = [
 ];
 const OTHERS: [Signal; 2] = [Signal::SIGUSR1, Signal::SIGUSR2];
 
-/// The run in progress, or 0.
+/// The run in progress as `kill` takes it, so negative for a process group; or 0.
 static CHILD: AtomicI32 = AtomicI32::new(0);
 /// The stopping signal that arrived, or 0.
 static STOP: AtomicI32 = AtomicI32::new(0);
@@ -27,19 +27,24 @@ extern "C" fn pass_on(signal: c_int, info: *mut siginfo_t, _: *mut c_void) {
     let child = CHILD.load(SeqCst);
     // SAFETY: the kernel passes a valid `info`, and `kill` may be called in a handler.
     unsafe {
-        // A key that is pressed has no sender, and reaches the child by itself.
-        if child != 0 && ((*info).si_pid() != 0 || ![libc::SIGINT, libc::SIGQUIT].contains(&signal))
-        {
+        // A key that is pressed has no sender, and reaches our own process group by itself.
+        let is_key = (*info).si_pid() == 0 && [libc::SIGINT, libc::SIGQUIT].contains(&signal);
+        if child < 0 || (child > 0 && !is_key) {
             libc::kill(child, signal);
         }
     }
 }
 
 pub fn catch() -> io::Result<()> {
+    let signals = [&STOPPING[..], &OTHERS].concat();
+    replace(&signals, SigHandler::SigAction(pass_on))
+}
+
+fn replace(signals: &[Signal], handler: SigHandler) -> io::Result<()> {
     let flags = SaFlags::SA_SIGINFO | SaFlags::SA_RESTART;
-    let action = SigAction::new(SigHandler::SigAction(pass_on), flags, SigSet::empty());
-    for signal in STOPPING.into_iter().chain(OTHERS) {
-        // SAFETY: the handler uses only atomics and `kill`.
+    let action = SigAction::new(handler, flags, SigSet::empty());
+    for &signal in signals {
+        // SAFETY: our one handler uses only atomics and `kill`.
         unsafe {
             let old = sigaction(signal, &action)?;
             // What `nohup` ignores stays ignored, for the runs too.
@@ -57,7 +62,15 @@ pub fn stop_requested() -> Option<Signal> {
 
 /// Waits for `child`, which gets our signals meanwhile.
 pub fn wait(child: &mut Child) -> io::Result<ExitStatus> {
-    let id = child.id().cast_signed();
+    wait_and_pass_on(child.id().cast_signed(), child)
+}
+
+/// Waits for `child`, whose whole process group gets our signals meanwhile.
+pub fn wait_for_leader(child: &mut Child) -> io::Result<ExitStatus> {
+    wait_and_pass_on(-child.id().cast_signed(), child)
+}
+
+fn wait_and_pass_on(id: i32, child: &mut Child) -> io::Result<ExitStatus> {
     let early = stop_requested();
     CHILD.store(id, SeqCst);
     if let Some(signal) = early {
@@ -68,9 +81,11 @@ pub fn wait(child: &mut Child) -> io::Result<ExitStatus> {
     status
 }
 
-/// Dies of the stopping signal, if one arrived, so that a shell script stops too.
-pub fn obey() -> io::Result<()> {
-    stop_requested().map_or(Ok(()), |signal| die_of(signal as c_int))
+/// Lets the stopping signals end this process again, and returns the one that has arrived. The
+/// caller should [`die_of`] it in the end, so that a shell script stops too.
+pub fn release() -> io::Result<Option<c_int>> {
+    replace(&STOPPING, SigHandler::SigDfl)?;
+    Ok(stop_requested().map(|signal| signal as c_int))
 }
 
 /// Ends this process by `signal`. The core file that matters is the program's, so we leave none.

@@ -1,74 +1,102 @@
 //! `run --each`: one run after another, so that their times can be compared.
 
-use super::streams::{self, Input};
+use super::attend::{self, Run};
+use super::kernels::{self, Recorder};
+use super::outputs::{self, Output};
+use super::streams::Input;
 use super::table;
-use crate::launch::choose::Driver;
-use crate::launch::{self, Launcher, signals};
-use crate::process::join;
+use crate::launch::choose::{self, Driver};
+use crate::launch::{self, Program, signals};
 use crate::text::{STRONG, print, shown};
 use anyhow::{Context, Result};
-use std::fs::File;
-use std::process::{Child, ExitCode, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use clap::ValueHint;
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
 
-pub struct Run {
-    pub driver: Driver,
-    pub status: ExitStatus,
-    pub time: Duration,
-    pub output: File,
+/// The status that `timeout` gives.
+const TIMED_OUT: u8 = 124;
+
+#[derive(clap::Args)]
+#[group(id = "comparing", requires = "each", conflicts_with = "driver")]
+pub struct Options {
+    /// With --each: also run on this driver, which the search does not find
+    #[arg(long, value_name = "DRIVER", value_hint = ValueHint::FilePath)]
+    also: Vec<OsString>,
+    /// With --each: exit with status 1 unless the outputs, and with --kernels all launches, agree
+    #[arg(long)]
+    expect_same: bool,
+    /// With --each: end a run, with all its processes, after this long [default: no limit]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::probe::seconds)]
+    time_limit: Option<Duration>,
+    /// With --each: compare the memory of every kernel launch, and show the first that differs
+    #[arg(long)]
+    kernels: bool,
 }
 
-pub fn run(launcher: &Launcher, drivers: Vec<Driver>, expect_same: bool) -> Result<ExitCode> {
-    let (usable, skipped): (Vec<_>, Vec<_>) = drivers
+/// `prepare` gets the command of each run.
+pub fn run(
+    program: &Program,
+    options: &Options,
+    kernel_options: &kernels::Options,
+    prepare: impl Fn(&mut Command),
+) -> Result<ExitCode> {
+    let launcher = program.launcher()?;
+    let (mut drivers, skipped): (Vec<_>, Vec<_>) = choose::all(&program.prober, &options.also)?
         .into_iter()
         .partition(|driver| driver.obstacle().is_none());
-    let mut input = Input::new()?;
-    let mut runs = Vec::new();
+    let recorder = || Recorder::new(kernel_options, drivers.len());
+    let mut recorder = options.kernels.then(recorder).transpose()?;
+    let (mut input, mut runs) = (Input::new()?, Vec::new());
     signals::catch()?;
-    for driver in usable
-        .into_iter()
-        .take_while(|_| signals::stop_requested().is_none())
-    {
+    let is_wanted = |_: &&Driver| signals::stop_requested().is_none();
+    for driver in drivers.iter().take_while(is_wanted) {
         let title = shown(format!("{}: {}", driver.name(), driver.platform_names()));
         print(&format!("{STRONG}== {title} =={STRONG:#}\n"))?;
-        let mut command = launcher.command(Some(&driver));
-        command.stdin(input.for_next_run()?).stdout(Stdio::piped());
-        let (kept, start) = (streams::spool()?, Instant::now());
-        let child = match command.spawn() {
-            Ok(child) => child,
+        let mut command = launcher.command(Some(driver));
+        prepare(&mut command);
+        if let Some(recorder) = &mut recorder {
+            recorder.attach(&mut command)?;
+        }
+        match attend::run(&mut command, &mut input, options.time_limit)? {
+            Ok(run) => runs.push(run),
             Err(error) => return Ok(launch::not_started(&command, &error)),
-        };
-        let (status, end, output) = attend(child, &mut input, kept)?;
-        runs.push(Run {
-            driver,
-            status,
-            time: end - start,
-            output,
-        });
+        }
     }
+    drivers.truncate(runs.len());
 
-    let outputs = table::compare(&runs).context("cannot compare the outputs")?;
-    print(&table::render(&runs, &outputs, &skipped))?;
-    signals::obey()?;
-    let failure = runs
-        .iter()
-        .map(|run| run.status)
-        .find(|status| !status.success());
-    let differs = expect_same && outputs.iter().any(table::Output::differs);
-    Ok(failure.map_or(u8::from(differs).into(), launch::exit_code))
+    let stop = signals::release()?;
+    let is_same = report(&drivers, &runs, recorder, &skipped)?;
+    stop.map_or(Ok(()), signals::die_of)?;
+    let failure = runs.iter().find_map(failure);
+    Ok(failure.unwrap_or(u8::from(options.expect_same && !is_same).into()))
 }
 
-/// Serves a run's streams until it ends. Returns how and when it ended, and its output.
-fn attend(mut child: Child, input: &mut Input, kept: File) -> Result<(ExitStatus, Instant, File)> {
-    let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
-    let stdout = stdout.context("the run has no standard output")?;
-    let (end, running) = std::io::pipe()?;
-    std::thread::scope(|scope| {
-        let feeder = scope.spawn(|| input.feed(stdin, &end));
-        let relay = scope.spawn(|| streams::relay(stdout, kept, &end));
-        let (status, now) = (signals::wait(&mut child), Instant::now());
-        drop(running);
-        join(feeder)?;
-        Ok((status?, now, join(relay)?))
-    })
+fn failure(run: &Run) -> Option<ExitCode> {
+    match run.has_timed_out {
+        true => Some(TIMED_OUT.into()),
+        false => (!run.status.success()).then(|| launch::exit_code(run.status)),
+    }
+}
+
+/// Prints how the runs compare with the first that succeeded, and tells whether all are the same.
+fn report(
+    drivers: &[Driver],
+    runs: &[Run],
+    recorder: Option<Recorder>,
+    skipped: &[Driver],
+) -> Result<bool> {
+    let reference = runs.iter().position(|run| failure(run).is_none());
+    let reference = reference.unwrap_or(0);
+    let outputs = outputs::compare(runs, reference).context("cannot compare the outputs")?;
+    let mut columns = table::columns(drivers, runs, &outputs);
+    let (mut details, mut is_same) = (String::new(), !outputs.iter().any(Output::differs));
+    if let Some(recorder) = recorder {
+        let findings = recorder.compare(&table::labels(drivers), reference);
+        let findings = findings.context("cannot compare the kernels")?;
+        columns.push(findings.column);
+        (details, is_same) = (findings.text, is_same && findings.is_same);
+    }
+    print(&(table::render(&columns, skipped) + &details))?;
+    Ok(is_same)
 }

@@ -1,49 +1,72 @@
 //! `clstub run`: an unmodified program on one driver, or on each in turn.
 
+mod attend;
 mod each;
+mod kernels;
+mod outputs;
 mod streams;
 mod table;
 
-use crate::launch::{self, Program, choose};
+use crate::launch::{self, Program};
 use anyhow::Result;
-use clap::{ArgGroup, ValueHint};
+use clap::ValueHint;
+use clstub_api::variables::CACHE;
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 
 pub const HELP: &str = "\
-The exit status is the program's; with --each, that of the first run that failed. It is 125 when
-no driver could be chosen, 126 when the program cannot be run, and 127 when it is not found.
+The exit status is the program's; with --each, that of the first run that failed, or 124 if it
+timed out. It is 125 when no driver could be chosen, 126 when the program cannot be run, and 127
+when it is not found.
 
 Examples:
   clstub run --driver pocl -- clinfo -l
   clstub run --driver ./build/libmydriver.so -- python3 test.py
+  clstub run --cache -- ./solver
   clstub run --each -- ./solver --size 100 < input.txt
-  clstub run --each --also oclgrind --expect-same -- ./solver";
+  clstub run --each --also oclgrind --kernels --expect-same -- ./solver";
 
 pub const FAILURE: u8 = launch::FAILURE;
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("drivers").args(["driver", "each"])))]
 pub struct Arguments {
-    /// Run once on every driver that has a device, and compare the runs
-    #[arg(short, long)]
-    each: bool,
-    /// With --each: also run on this driver, which the search does not find
-    #[arg(long, value_name = "DRIVER", requires = "each", conflicts_with = "driver", value_hint = ValueHint::FilePath)]
-    also: Vec<OsString>,
-    /// With --each: exit with status 1 if the outputs differ
-    #[arg(long, requires = "each", conflicts_with = "driver")]
-    expect_same: bool,
     #[command(flatten)]
     program: Program,
+    /// Keep compiled programs, so that the next start need not compile them [default: the folder
+    /// in LIBOPENCL_CACHE, or else the user's cache folder]
+    #[arg(long, value_name = "FOLDER", require_equals = true, value_hint = ValueHint::DirPath)]
+    cache: Option<Option<PathBuf>>,
+    /// Run once on every driver that has a device, and compare the runs
+    #[arg(short, long, conflicts_with = "driver")]
+    each: bool,
+    #[command(flatten)]
+    comparing: each::Options,
+    #[command(flatten)]
+    recording: kernels::Options,
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
+    let cache = arguments.cache.map(cache_setting).transpose()?;
+    let prepare = |command: &mut Command| {
+        command.envs(cache.iter().map(|setting| (CACHE, setting)));
+    };
     let program = &arguments.program;
     if arguments.each {
-        let launcher = program.launcher()?;
-        let drivers = choose::all(&program.prober, &arguments.also)?;
-        return each::run(&launcher, drivers, arguments.expect_same);
+        return each::run(program, &arguments.comparing, &arguments.recording, prepare);
     }
-    Ok(launch::exec(program.command()?))
+    let mut command = program.command()?;
+    prepare(&mut command);
+    Ok(launch::exec(command))
+}
+
+/// The value of the variable that turns the cache on. A folder's path is made absolute, since the
+/// program may change its working folder.
+fn cache_setting(folder: Option<PathBuf>) -> Result<OsString> {
+    launch::layer("cache")?;
+    let is_on = |value: &OsString| !matches!(value.as_encoded_bytes().trim_ascii(), b"" | b"0");
+    Ok(match folder {
+        Some(folder) => std::path::absolute(folder)?.into(),
+        None => std::env::var_os(CACHE).filter(is_on).unwrap_or("1".into()),
+    })
 }

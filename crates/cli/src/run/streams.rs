@@ -70,7 +70,6 @@ impl Input {
 }
 
 /// Waits until `stream` is ready for `events`, or the run is over. Returns whether the run goes on.
-/// The end of a stream does not tell: a process that the run left behind may hold it open.
 fn ready(stream: impl AsFd, events: PollFlags, end: &PipeReader) -> Result<bool> {
     loop {
         let mut watched = [

@@ -1,170 +1,89 @@
 //! The table that `run --each` ends with.
 
-use super::each::Run;
+use super::attend::Run;
+use super::outputs::Output;
 use crate::launch::choose::Driver;
 use crate::process::signal_name;
 use crate::text::{BAD, FAINT, GOOD, NOTABLE, STRONG, shown};
 use anstyle::Style;
-use std::fs::File;
-use std::io;
-use std::os::unix::fs::FileExt;
 
-/// A run's standard output beside the others.
-pub enum Output {
-    /// The others are compared with this one: the first run that succeeded.
-    Reference,
-    Same,
-    Differs {
-        line: usize,
-        /// An earlier run with the very same output.
-        like: Option<usize>,
-    },
-}
+pub type Cell = (String, Style);
 
-impl Output {
-    pub fn differs(&self) -> bool {
-        matches!(self, Self::Differs { .. })
+/// Its heading, and then a cell for each run.
+pub struct Column(Vec<Cell>);
+
+impl Column {
+    pub fn new(heading: &str, cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self(
+            [(heading.into(), STRONG)]
+                .into_iter()
+                .chain(cells)
+                .collect(),
+        )
     }
 }
 
-/// The number of the first line in which two files differ.
-fn first_difference(a: &File, b: &File) -> io::Result<Option<usize>> {
-    const CHUNK_BYTES: u64 = 64 << 10;
-    let lengths = [a.metadata()?.len(), b.metadata()?.len()];
-    let shared = lengths[0].min(lengths[1]);
-    let lines = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count();
-    let mut line = 1;
-    for position in (0..shared).step_by(CHUNK_BYTES as usize) {
-        let mut ours = vec![0; CHUNK_BYTES.min(shared - position) as usize];
-        let mut theirs = ours.clone();
-        a.read_exact_at(&mut ours, position)?;
-        b.read_exact_at(&mut theirs, position)?;
-        if ours != theirs {
-            let equal = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
-            return Ok(Some(line + lines(&ours[..equal])));
-        }
-        line += lines(&ours);
-    }
-    Ok((lengths[0] != lengths[1]).then_some(line))
+pub fn plain(text: impl Into<String>) -> Cell {
+    (text.into(), Style::new())
 }
 
-pub fn compare(runs: &[Run]) -> io::Result<Vec<Output>> {
-    let reference = runs
-        .iter()
-        .position(|run| run.status.success())
-        .unwrap_or(0);
-    let mut outputs = Vec::new();
-    for (at, run) in runs.iter().enumerate() {
-        if at == reference {
-            outputs.push(Output::Reference);
-            continue;
+/// What each driver is called. Two versions of one driver have the same short name.
+pub fn labels(drivers: &[Driver]) -> Vec<String> {
+    let label = |driver: &Driver| {
+        let namesakes = drivers.iter().filter(|other| other.name() == driver.name());
+        match namesakes.count() {
+            1 => shown(driver.name()),
+            _ => shown(&driver.candidate().name),
         }
-        let Some(line) = first_difference(&runs[reference].output, &run.output)? else {
-            outputs.push(Output::Same);
-            continue;
-        };
-        let mut like = None;
-        for (earlier, output) in outputs.iter().enumerate() {
-            if like.is_none()
-                && matches!(output, Output::Differs { line: other, like: None } if *other == line)
-                && first_difference(&runs[earlier].output, &run.output)?.is_none()
-            {
-                like = Some(earlier);
-            }
-        }
-        outputs.push(Output::Differs { line, like });
-    }
-    Ok(outputs)
-}
-
-pub fn render(runs: &[Run], outputs: &[Output], skipped: &[Driver]) -> String {
-    // Two versions of one driver have the same short name.
-    let label = |driver: &Driver| match runs
-        .iter()
-        .filter(|run| run.driver.name() == driver.name())
-        .count()
-    {
-        1 => shown(driver.name()),
-        _ => shown(&driver.candidate().name),
     };
-    let heading = ["driver", "platform", "status", "time", "output"];
-    let mut rows = vec![heading.map(|word| (word.to_owned(), STRONG))];
-    for (run, output) in runs.iter().zip(outputs) {
-        let code = || run.status.code().unwrap_or_default().to_string();
-        let output = match *output {
-            Output::Reference => ("reference".into(), Style::new()),
-            Output::Same => ("same".into(), GOOD),
-            Output::Differs { line, like } => {
-                let like = like.map(|at| format!(", like {}", label(&runs[at].driver)));
-                (
-                    format!("differs at line {line}{}", like.unwrap_or_default()),
-                    NOTABLE,
-                )
-            }
-        };
-        rows.push([
-            (label(&run.driver), Style::new()),
-            (shown(run.driver.platform_names()), Style::new()),
-            (
-                signal_name(run.status).unwrap_or_else(code),
-                if run.status.success() { GOOD } else { BAD },
-            ),
-            (format!("{:.3} s", run.time.as_secs_f64()), Style::new()),
-            output,
-        ]);
-    }
+    drivers.iter().map(label).collect()
+}
 
-    let width = |column: usize| rows.iter().map(|row| row[column].0.chars().count()).max();
-    let widths = [width(0), width(1), width(2), width(3), None].map(Option::unwrap_or_default);
+/// The columns that every comparison has.
+pub fn columns(drivers: &[Driver], runs: &[Run], outputs: &[Output]) -> Vec<Column> {
+    let labels = labels(drivers);
+    let status = |run: &Run| match (run.has_timed_out, run.status.code()) {
+        (true, _) => ("timed out".into(), BAD),
+        (_, Some(code)) => (code.to_string(), if code == 0 { GOOD } else { BAD }),
+        (_, None) => (signal_name(run.status).unwrap_or_default(), BAD),
+    };
+    let output = |(run, output): (&Run, &Output)| match *output {
+        Output::Reference => plain("reference"),
+        Output::Same if run.has_timed_out => plain("same so far"),
+        Output::Same => ("same".into(), GOOD),
+        Output::Differs { line, like } => {
+            let like = like.map_or(String::new(), |at| format!(", like {}", labels[at]));
+            (format!("differs at line {line}{like}"), NOTABLE)
+        }
+    };
+    let platform = |driver: &Driver| plain(shown(driver.platform_names()));
+    let time = |run: &Run| plain(format!("{:.3} s", run.time.as_secs_f64()));
+    vec![
+        Column::new("driver", labels.iter().map(plain)),
+        Column::new("platform", drivers.iter().map(platform)),
+        Column::new("status", runs.iter().map(status)),
+        Column::new("time", runs.iter().map(time)),
+        Column::new("output", runs.iter().zip(outputs).map(output)),
+    ]
+}
+
+pub fn render(columns: &[Column], skipped: &[Driver]) -> String {
+    let mut rows = vec![Vec::new(); columns[0].0.len()];
+    for (at, Column(cells)) in columns.iter().enumerate() {
+        let widest = cells.iter().map(|(text, _)| text.chars().count()).max();
+        let width = widest.filter(|_| at + 1 < columns.len()).unwrap_or(0);
+        for (row, (text, style)) in rows.iter_mut().zip(cells) {
+            row.push(format!("{style}{text:width$}{style:#}"));
+        }
+    }
     let mut table = String::from("\n");
-    for row in &rows {
-        let cell = |((text, style), width): (&(String, Style), usize)| {
-            format!("{style}{text:width$}{style:#}")
-        };
-        table += &row
-            .iter()
-            .zip(widths)
-            .map(cell)
-            .collect::<Vec<_>>()
-            .join("  ");
-        table += "\n";
+    for row in rows {
+        table += &(row.join("  ") + "\n");
     }
     for driver in skipped {
-        let line = shown(format!(
-            "skipped {}: {}",
-            driver.name(),
-            driver.obstacle().unwrap_or_default()
-        ));
+        let obstacle = driver.obstacle().unwrap_or_default();
+        let line = shown(format!("skipped {}: {obstacle}", driver.name()));
         table += &format!("{FAINT}{line}{FAINT:#}\n");
     }
     table
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use std::io::Write;
-
-    fn difference(a: &str, b: &str) -> Option<usize> {
-        let [a, b] = [a, b].map(|text| {
-            let mut file = tempfile::tempfile().unwrap();
-            file.write_all(text.as_bytes()).unwrap();
-            file
-        });
-        first_difference(&a, &b).unwrap()
-    }
-
-    #[test]
-    fn the_first_different_line_is_found_across_chunks_and_at_the_end() {
-        let long = "line\n".repeat(50_000);
-        assert_eq!(difference("", ""), None);
-        assert_eq!(difference(&long, &long), None);
-        assert_eq!(difference("a\nb\n", "a\nc\n"), Some(2));
-        assert_eq!(difference("a", "a\n"), Some(1));
-        assert_eq!(difference(&long, &format!("{long}more")), Some(50_001));
-        assert_eq!(
-            difference(&format!("{long}a"), &format!("{long}b")),
-            Some(50_001)
-        );
-    }
 }

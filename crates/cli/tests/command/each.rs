@@ -158,31 +158,64 @@ fn what_is_typed_once_reaches_every_run() {
 }
 
 #[test]
-fn a_process_that_a_run_leaves_behind_does_not_hold_up_the_next() {
+fn output_is_read_until_every_process_has_closed_it() {
     let machine = machine(&["a", "b"]);
-    let script = "while [ -e vendors/a.icd ]; do sleep 0.05; done & echo done";
-    let output = machine
-        .clstub("run --each -- sh -c")
-        .arg(script)
-        .ok()
-        .stdout;
+    let each = || machine.clstub("run --each --expect-same -- bash -c");
+    let late = each().arg("exec > >(sleep .2; cat); echo $OCL_ICD_VENDORS");
+    let output = late.output();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(&output.stdout, &["liba.so\n", "libb.so\n"]);
+    assert_eq!(table(&output.stdout)[1], "b|b|0|T|differs at line 1");
+
+    let daemon = "while [ -e vendors/a.icd ]; do sleep 0.05; done >&- & echo done";
+    let output = each().arg(daemon).ok().stdout;
     assert_eq!(table(&output), ["a|a|0|T|reference", "b|b|0|T|same"]);
 }
 
 #[test]
-fn a_signal_reaches_the_run_and_stops_the_series() {
-    let machine = machine(&["a", "b"]);
-    let script = "trap 'exit 7' TERM; touch started; while :; do sleep 0.01; done";
-    let mut run = machine.clstub("run --each -- sh -c").arg(script);
-    let child = run.0.stdout(Stdio::piped()).spawn().unwrap();
-    eventually(|| machine.scratch.path("started").exists());
-    machine.shell(&format!("kill {}", child.id())).ok();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.signal(), Some(15));
+fn a_time_limit_ends_a_run_with_its_processes_and_the_series_goes_on() {
+    let machine = machine(&["a", "b", "c"]);
+    let script = r#"linger() { while [ -e vendors/a.icd ]; do sleep 0.05; done; }
+        case "$OCL_ICD_VENDORS" in
+            *liba.so) trap '' TERM; linger & echo $! >> pids; linger;;
+            *libb.so) linger & echo $! >> pids;;
+        esac"#;
+    let run = machine.clstub("run --each --time-limit 2 -- sh -c");
+    let output = run.arg(script).output();
+    assert_eq!(output.status.code(), Some(124));
     assert_eq!(
-        table(str::from_utf8(&output.stdout).unwrap()),
-        ["a|a|7|T|reference"]
+        table(&output.stdout),
+        [
+            "a|a|timed out|T|same so far",
+            "b|b|timed out|T|same so far",
+            "c|c|0|T|reference"
+        ]
     );
+    let pids = fs::read_to_string(machine.scratch.path("pids")).unwrap();
+    assert_eq!(pids.lines().count(), 2);
+    for pid in pids.lines() {
+        eventually(|| fs::read_link(format!("/proc/{pid}/exe")).is_err());
+    }
+}
+
+#[test]
+fn a_signal_reaches_the_run_and_stops_the_series() {
+    let trap = "trap 'exit 7' TERM; touch started; while :; do sleep 0.01; done";
+    let leftover = "(while kill -0 $$; do sleep 0.01; done; touch started
+                     while [ -e vendors/a.icd ]; do sleep 0.05; done) 2>&- & exit 7";
+    for (limit, script) in [("", trap), ("--time-limit 100", trap), ("", leftover)] {
+        let machine = machine(&["a", "b"]);
+        let run = machine.clstub(&format!("run --each {limit} -- sh -c"));
+        let child = run.arg(script).0.stdout(Stdio::piped()).spawn().unwrap();
+        eventually(|| machine.scratch.path("started").exists());
+        machine.shell(&format!("kill {}", child.id())).ok();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.signal(), Some(15));
+        assert_eq!(
+            table(str::from_utf8(&output.stdout).unwrap()),
+            ["a|a|7|T|reference"]
+        );
+    }
 }
 
 #[test]

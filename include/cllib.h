@@ -34,12 +34,115 @@ typedef void *(*cllib_lookup)(const char *name, void *user_data);
 typedef struct _cllib_library *cllib_library;
 
 /**
+ * A source file or a header in memory.
+ */
+typedef struct cllib_text {
+  /**
+   * What `#include` and messages call it, such as `util/colour.h`.
+   */
+  const char *name;
+  const char *text;
+} cllib_text;
+
+/**
+ * What to make a library of. Set `size`, and leave the fields that you do not need zero.
+ */
+typedef struct cllib_library_info {
+  /**
+   * `sizeof(cllib_library_info)`.
+   */
+  size_t size;
+  cl_uint num_sources;
+  /**
+   * Each is compiled as a file of its own.
+   */
+  const struct cllib_text *sources;
+  cl_uint num_headers;
+  /**
+   * `#include` looks here first, then on disk, and last in `libraries`. All are stored, so the
+   * library's users can include them too.
+   */
+  const struct cllib_text *headers;
+  /**
+   * For `sources`, as `clBuildProgram` takes them. They are stored.
+   */
+  const char *options;
+  cl_uint num_libraries;
+  /**
+   * Dynamic libraries to link against, and kernel libraries to combine with the sources.
+   */
+  const cllib_library *libraries;
+  /**
+   * With one it is a dynamic library, and with NULL a kernel library.
+   */
+  const char *install_name;
+  cl_uint num_exports;
+  /**
+   * Unless NULL, the only functions and data of `sources` that other libraries can use or override.
+   */
+  const char *const *exports;
+  /**
+   * Load options to check the source under. They are not stored.
+   */
+  const char *load_options;
+} cllib_library_info;
+
+/**
  * A built `cl_program` together with the libraries that it was made from, so that it can be saved.
  */
 typedef struct _cllib_program *cllib_program;
 
 /**
- * Receives the result of `cllibLinkSourceAsync`, on another thread. It owns `program`, which is
+ * What to make a program of. Set `size` and one of `path`, `library` and `sources`, and leave the
+ * fields that you do not need zero.
+ */
+typedef struct cllib_program_info {
+  /**
+   * `sizeof(cllib_program_info)`.
+   */
+  size_t size;
+  /**
+   * The file of a kernel library.
+   */
+  const char *path;
+  /**
+   * A kernel library.
+   */
+  cllib_library library;
+  cl_uint num_sources;
+  /**
+   * Each is compiled as a file of its own.
+   */
+  const struct cllib_text *sources;
+  cl_uint num_headers;
+  /**
+   * For `sources`. `#include` looks here first, then on disk, and last in `libraries`.
+   */
+  const struct cllib_text *headers;
+  /**
+   * For `sources` only, as `clBuildProgram` takes them.
+   */
+  const char *options;
+  cl_uint num_libraries;
+  /**
+   * What `sources` are linked against. For a kernel library, each stands in for the dependency
+   * that has its install name.
+   */
+  const cllib_library *libraries;
+  cl_uint num_inserted;
+  /**
+   * Their definitions win over all others. Of two, the earlier wins.
+   */
+  const cllib_library *inserted;
+  /**
+   * `-D`, `-U` and driver options for the source of every library in the program, after its own.
+   * A slice is used only if it was made for the same ones.
+   */
+  const char *load_options;
+} cllib_program_info;
+
+/**
+ * Receives the result of a call that ends in `Async`, on another thread. It owns `program`, which is
  * NULL unless `status` is `CL_SUCCESS`. `log` lasts until it returns.
  */
 typedef void (*cllib_callback)(cllib_program program,
@@ -63,7 +166,7 @@ typedef void (*cllib_callback)(cllib_program program,
 #define CLLIB_LIMIT_EXCEEDED -7003
 
 /**
- * There is no OpenCL library, or the device can neither compile the source nor use a slice.
+ * There is no OpenCL library, or no slice for a device and no source or compiler to do without.
  */
 #define CLLIB_UNAVAILABLE -7004
 
@@ -153,8 +256,15 @@ cl_int cllibUseOpenCL(cllib_lookup lookup, void *user_data);
 
 /**
  * Reads a `.cllib` file of either kind. Its dependencies are read each time that it is linked.
+ * Here and in every other call, a path may be an install name: `@executable_path` and
+ * `@loader_path` both mean the folder of the running program.
  */
 cllib_library cllibLoadLibrary(const char *path, cl_int *errcode_ret);
+
+/**
+ * Reads `default.cllib` from the folder of the running program.
+ */
+cllib_library cllibLoadDefaultLibrary(cl_int *errcode_ret);
 
 /**
  * Reads the bytes of a `.cllib` file, which are copied. `loader_path` is the folder that
@@ -165,26 +275,6 @@ cllib_library cllibLoadLibraryFromData(const void *data,
                                        size_t size,
                                        const char *loader_path,
                                        cl_int *errcode_ret);
-
-/**
- * Makes a library from source text, linked against `libraries`. With an `install_name` it is a
- * dynamic library, and with NULL a kernel library. `options` may be NULL. Headers are read now,
- * from the working folder and the `-I` folders. With a `context` the source is compiled to find
- * its errors; with NULL only its symbols are checked.
- */
-cllib_library cllibCreateLibrary(cl_context context,
-                                 const char *source,
-                                 const char *options,
-                                 const char *install_name,
-                                 cl_uint num_libraries,
-                                 const cllib_library *libraries,
-                                 cl_int *errcode_ret);
-
-/**
- * Writes `library` to `path` in one step. With a `context` it is first compiled into a slice for
- * each of the context's devices, which can take a minute. With NULL it is written as it is.
- */
-cl_int cllibSaveLibrary(cllib_library library, cl_context context, const char *path);
 
 /**
  * Adds a reference. A new library has one.
@@ -217,10 +307,58 @@ cl_uint cllibGetNameCount(cllib_library library, cl_uint which);
 const char *cllibGetName(cllib_library library, cl_uint which, cl_uint index);
 
 /**
+ * Makes a library from source text, linked against `libraries`. With an `install_name` it is a
+ * dynamic library, and with NULL a kernel library. `options` may be NULL. Headers are read now,
+ * from the working folder, the `-I` folders and `libraries`. With a `context` the source is compiled to find
+ * its errors; with NULL only its symbols are checked.
+ */
+cllib_library cllibCreateLibrary(cl_context context,
+                                 const char *source,
+                                 const char *options,
+                                 const char *install_name,
+                                 cl_uint num_libraries,
+                                 const cllib_library *libraries,
+                                 cl_int *errcode_ret);
+
+/**
+ * `cllibCreateLibrary` with several source files, headers from memory, or a list of exports. With
+ * no sources it only combines the kernel libraries in `libraries`, each with its own options.
+ */
+cllib_library cllibCreateLibraryWithInfo(cl_context context,
+                                         const struct cllib_library_info *info,
+                                         cl_int *errcode_ret);
+
+/**
  * The short way: loads a kernel library and its dependencies, and returns a program that is built
  * for every device of `context`. Release it with `clReleaseProgram`.
  */
 cl_program cllibLoadProgram(cl_context context, const char *path, cl_int *errcode_ret);
+
+/**
+ * `cllibLoadProgram` with `-D`, `-U` and driver options for the kernel library and all of its
+ * dependencies. `load_options` may be NULL.
+ */
+cl_program cllibLoadProgramWithOptions(cl_context context,
+                                       const char *path,
+                                       const char *load_options,
+                                       cl_int *errcode_ret);
+
+/**
+ * Builds the program that `info` describes, for every device of `context`.
+ */
+cllib_program cllibCreateProgram(cl_context context,
+                                 const struct cllib_program_info *info,
+                                 cl_int *errcode_ret);
+
+/**
+ * `cllibCreateProgram` on a new thread, which also reads the libraries' files. The arguments may be
+ * freed or released once it returns. If it returns `CL_SUCCESS`, `callback` is called exactly once;
+ * otherwise never. Wait for the callback before the process exits.
+ */
+cl_int cllibCreateProgramAsync(cl_context context,
+                               const struct cllib_program_info *info,
+                               cllib_callback callback,
+                               void *user_data);
 
 /**
  * Builds a kernel library for every device of `context`. Each of `libraries` stands in for the
@@ -237,7 +375,7 @@ cllib_program cllibLinkLibrary(cl_context context,
 
 /**
  * Builds source text against `libraries` and `inserted`, for every device of `context`. `options`
- * may be NULL, and apply to this source only.
+ * may be NULL, and apply to this source only. The source can include the headers of `libraries`.
  */
 cllib_program cllibLinkSource(cl_context context,
                               const char *source,
@@ -249,9 +387,7 @@ cllib_program cllibLinkSource(cl_context context,
                               cl_int *errcode_ret);
 
 /**
- * `cllibLinkSource` on a new thread. The arguments may be freed or released once it returns. If it
- * returns `CL_SUCCESS`, `callback` is called exactly once; otherwise never. Wait for the callback
- * before the process exits.
+ * `cllibLinkSource` on a new thread, under the rules of `cllibCreateProgramAsync`.
  */
 cl_int cllibLinkSourceAsync(cl_context context,
                             const char *source,
@@ -275,13 +411,6 @@ cl_program cllibGetProgram(cllib_program program);
 cl_uint cllibGetRoute(cllib_program program);
 
 /**
- * Writes the program's kernel library to `path` in one step, with its machine code as a slice for
- * each device. Call it after the kernels have run: some drivers finish compiling only then. It can
- * take a minute. Inserted libraries are not stored: insert them again to use the slice.
- */
-cl_int cllibSaveProgram(cllib_program program, const char *path);
-
-/**
  * Adds a reference. A new program has one.
  */
 cl_int cllibRetainProgram(cllib_program program);
@@ -290,6 +419,42 @@ cl_int cllibRetainProgram(cllib_program program);
  * Drops a reference.
  */
 cl_int cllibReleaseProgram(cllib_program program);
+
+/**
+ * Writes `library` to `path` in one step. With a `context` it is first compiled into a slice for
+ * each of the context's devices, which can take a minute. Slices that others have
+ * added to the file are then kept. With NULL it is written as it is.
+ */
+cl_int cllibSaveLibrary(cllib_library library, cl_context context, const char *path);
+
+/**
+ * `cllibSaveLibrary` to memory. Gives the bytes of the file, and their number in `size_ret`. Free
+ * them with `cllibFreeData`.
+ */
+void *cllibSaveLibraryToData(cllib_library library,
+                             cl_context context,
+                             size_t *size_ret,
+                             cl_int *errcode_ret);
+
+/**
+ * Writes the program's kernel library to `path` in one step, with its machine code as a slice for
+ * each device. Call it after the kernels have run: some drivers finish compiling only then. It can
+ * take a minute. The slice is for the same inserted libraries and load options. Slices that others
+ * have added to the file are kept, and it is an error if the file was rebuilt since it was read.
+ */
+cl_int cllibSaveProgram(cllib_program program, const char *path);
+
+/**
+ * `cllibSaveProgram` to memory. Gives the bytes of the file, and their number in `size_ret`. Free
+ * them with `cllibFreeData`.
+ */
+void *cllibSaveProgramToData(cllib_program program, size_t *size_ret, cl_int *errcode_ret);
+
+/**
+ * Frees the bytes from a call that ends in `ToData`. `size` is the one that it gave. `data` may be NULL.
+ */
+void cllibFreeData(void *data,
+                   size_t size);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -4,13 +4,15 @@
 //! The linker is used where it gives something: each library's own options, or a stored object
 //! for a driver that would otherwise compile the library at every start.
 
+use crate::driver::{DeviceFacts, RawProgram};
 use crate::error::{ErrorKind, Result, fail};
-use crate::opencl::RawProgram;
-use crate::{Context, Device, Digest, limits};
+use crate::limits;
 use clstub_link::DriverOptions;
 use clstub_link::Link;
 use clstub_link::Member;
 use clstub_link::oracle::{self, Answers, Oracle, PROBE_KERNEL};
+use clstub_opencl::{Context, Device};
+use clstub_store::Digest;
 
 /// How a program was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,21 +1,20 @@
 //! The `.cllib` file: a ZIP archive without compression, described in `docs/cllib-format.md`.
 
-use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read, Write};
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use clstub_link::{File, Sources};
+use clstub_store::Digest;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::error::{Error, ErrorKind, Result, fail};
-use crate::library::Portable;
-use crate::slice::Description;
-use crate::{Digest, FORMAT_VERSION, InstallName, Kind, Library, Names, Slice, limits};
-use clstub_link::{DriverOptions, MacroOption};
-use clstub_link::{File, Sources};
+use crate::library::{Contents, Library};
+use crate::limits;
+use crate::manifest::{FORMAT_VERSION, Manifest, PartRecord, damaged};
+use crate::part::Part;
+use crate::slice::Slice;
 
 /// The first entry. It holds the format's version and the manifest's checksum.
 const HEADER: &str = "cllib";
@@ -23,39 +22,12 @@ const HEADER: &str = "cllib";
 const HEADER_NAME_OFFSET: usize = 30;
 const MANIFEST: &str = "manifest.json";
 
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    kind: Kind,
-    install_name: Option<InstallName>,
-    dependencies: Vec<InstallName>,
-    macros: Vec<MacroOption>,
-    options: DriverOptions,
-    units: usize,
-    files: Vec<FileRecord>,
-    symbols: Names,
-    slices: Vec<Description>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct FileRecord {
-    name: String,
-    checksum: Digest,
-    includes: BTreeMap<String, usize>,
-}
-
 fn source_entry(index: usize) -> String {
     format!("source/{index}")
 }
 
 fn slice_entry(index: usize) -> String {
     format!("slice/{index}")
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(
-        ErrorKind::Damaged,
-        format!("the library is damaged: {cause}"),
-    )
 }
 
 struct Archive<'a> {
@@ -87,6 +59,31 @@ impl<'a> Archive<'a> {
         }
     }
 
+    /// `next` is the number of its first source entry, and is moved past its last.
+    fn part(&mut self, record: PartRecord, next: &mut usize) -> Result<Part> {
+        let (mut files, mut total) = (Vec::new(), 0);
+        for file in record.files {
+            let what = format!("the source file {}", file.name);
+            let text = self.verified(&source_entry(*next), file.checksum, &what)?;
+            *next += 1;
+            total += text.len();
+            limits::SOURCE_BYTES.check(total)?;
+            files.push(File {
+                name: file.name,
+                text: text.to_vec(),
+                includes: file.includes,
+            });
+        }
+        let sources = Sources {
+            files: files.into(),
+            units: record.units,
+            macros: record.macros,
+            options: record.options,
+            exports: record.exports,
+        };
+        Ok(Part::new(sources, record.bundled))
+    }
+
     /// Checks the version, and gives the manifest's checksum.
     fn header(&mut self) -> Result<Digest> {
         let mut text = String::new();
@@ -113,12 +110,13 @@ impl<'a> Archive<'a> {
     }
 }
 
+pub(crate) fn has_signature(bytes: &[u8]) -> bool {
+    let name = bytes.get(HEADER_NAME_OFFSET..).unwrap_or_default();
+    bytes.starts_with(b"PK\x03\x04") && name.starts_with(HEADER.as_bytes())
+}
+
 pub(crate) fn read(bytes: Vec<u8>) -> Result<Library> {
-    if !bytes.starts_with(b"PK\x03\x04")
-        || !bytes
-            .get(HEADER_NAME_OFFSET..)
-            .is_some_and(|name| name.starts_with(HEADER.as_bytes()))
-    {
+    if !has_signature(&bytes) {
         fail!(Damaged, "not a .cllib library, or its start is damaged");
     }
     let bytes = Arc::new(bytes);
@@ -139,113 +137,51 @@ pub(crate) fn read(bytes: Vec<u8>) -> Result<Library> {
         .map_err(|cause| damaged(format_args!("the manifest: {cause}")))?;
     manifest.validate()?;
 
-    let (mut files, mut total) = (Vec::new(), 0);
-    for (index, record) in manifest.files.into_iter().enumerate() {
-        let text = archive.verified(
-            &source_entry(index),
-            record.checksum,
-            &format!("the source file {}", record.name),
-        )?;
-        total += text.len();
-        limits::SOURCE_BYTES.check(total)?;
-        files.push(File {
-            name: record.name,
-            text: text.to_vec(),
-            includes: record.includes,
-        });
-    }
-    // A slice is checked when it is about to be used, and its damage is no error.
-    let slice = |(index, description)| {
-        Slice::stored(
-            description,
-            bytes.clone(),
-            archive.locate(&slice_entry(index)).unwrap_or_default(),
-        )
-    };
-    let slices = manifest.slices.into_iter().enumerate().map(slice).collect();
-    let sources = Sources {
-        files: files.into(),
-        exports: None,
-        units: manifest.units,
-        macros: manifest.macros,
-        options: manifest.options,
-    };
-    let portable = Portable {
+    let first = manifest
+        .removed_source
+        .is_none()
+        .then_some(manifest.first_part);
+    let (records, mut next) = (first.into_iter().chain(manifest.more_parts), 0);
+    let parts = records.map(|record| archive.part(record, &mut next));
+    let contents = Contents {
         install_name: manifest.install_name,
         dependencies: manifest.dependencies,
-        sources,
+        parts: parts.collect::<Result<_>>()?,
+        removed_source: manifest.removed_source,
         names: manifest.symbols.into(),
     };
-    Ok(Library::assemble(portable, slices))
-}
-
-impl Manifest {
-    fn validate(&self) -> Result<()> {
-        limits::FILES.check(self.files.len())?;
-        limits::SLICES.check(self.slices.len())?;
-        limits::LIBRARIES.check(self.dependencies.len())?;
-        if (self.kind == Kind::Dynamic) != self.install_name.is_some() {
-            return Err(damaged(
-                "a dynamic library must have an install name, and a kernel library must not",
-            ));
-        }
-        let mut included = self.files.iter().flat_map(|file| file.includes.values());
-        if !(1..=self.files.len()).contains(&self.units)
-            || included.any(|&index| index >= self.files.len())
-        {
-            return Err(damaged(
-                "the manifest refers to a source file that it does not list",
-            ));
-        }
-        Ok(())
-    }
+    // A slice is checked when it is about to be used, and its damage is no error.
+    let slice = |(index, description)| {
+        let range = archive.locate(&slice_entry(index)).unwrap_or_default();
+        Slice::new(description, bytes.clone(), range)
+    };
+    let slices = manifest.slices.into_iter().enumerate().map(slice).collect();
+    Ok(Library::assemble(contents, slices, Vec::new()))
 }
 
 pub(crate) fn write(library: &Library) -> Result<Vec<u8>> {
-    let sources = library.sources();
     let (slices, binaries): (Vec<_>, Vec<_>) = library
         .slices()
         .iter()
         .filter_map(|slice| Some((slice.description.clone(), slice.binary()?)))
         .unzip();
-    let record = |file: &File| FileRecord {
-        name: file.name.clone(),
-        checksum: Digest::of(&file.text),
-        includes: file.includes.clone(),
-    };
-    let manifest = Manifest {
-        kind: library.kind(),
-        install_name: library.install_name().cloned(),
-        dependencies: library.dependencies().to_vec(),
-        macros: sources.macros.clone(),
-        options: sources.options.clone(),
-        units: sources.units,
-        files: sources.files.iter().map(record).collect(),
-        symbols: library.names().clone(),
-        slices,
-    };
+    let manifest = Manifest::new(library, slices);
     manifest.validate()?;
     let json = serde_json::to_vec_pretty(&manifest).map_err(damaged)?;
     limits::MANIFEST_BYTES.check(json.len())?;
-    let header = format!("{FORMAT_VERSION}\n{}\n", Digest::of(&json));
-    let entries = [
-        (HEADER.into(), header.as_bytes()),
-        (MANIFEST.into(), &json[..]),
-    ]
-    .into_iter()
-    .chain(
-        sources
-            .files
-            .iter()
-            .enumerate()
-            .map(|(index, file)| (source_entry(index), &file.text[..])),
-    )
-    .chain(
-        binaries
-            .into_iter()
-            .enumerate()
-            .map(|(index, binary)| (slice_entry(index), binary)),
+    let header = format!("{}\n{}\n", manifest.version(), Digest::of(&json));
+
+    let mut entries = vec![(HEADER.into(), header.as_bytes()), (MANIFEST.into(), &json)];
+    let files = library
+        .parts()
+        .iter()
+        .flat_map(|part| part.sources.files.iter());
+    entries.extend(
+        (0..)
+            .map(source_entry)
+            .zip(files.map(|file| &file.text[..])),
     );
+    entries.extend((0..).map(slice_entry).zip(binaries));
     let bytes = archive(entries).map_err(|cause| {
         Error::new(ErrorKind::File, format!("cannot pack the library: {cause}"))
     })?;
@@ -254,7 +190,7 @@ pub(crate) fn write(library: &Library) -> Result<Vec<u8>> {
 }
 
 /// The same entries always give the same bytes.
-fn archive<'a>(entries: impl Iterator<Item = (String, &'a [u8])>) -> io::Result<Vec<u8>> {
+fn archive(entries: Vec<(String, &[u8])>) -> io::Result<Vec<u8>> {
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Stored)
         .last_modified_time(zip::DateTime::default());
@@ -264,25 +200,4 @@ fn archive<'a>(entries: impl Iterator<Item = (String, &'a [u8])>) -> io::Result<
         zip.write_all(bytes)?;
     }
     Ok(zip.finish()?.into_inner())
-}
-
-/// Writes beside `path`, then renames. A file that is replaced keeps its permissions.
-pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = path.metadata().ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    // Made as any new file is, so that the umask decides who may read it.
-    let mut file = tempfile::Builder::new()
-        .prefix(".cllib")
-        .make_in(path.parent().unwrap_or(path), |path| {
-            std::fs::File::create_new(path)
-        })?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use clstub_api::types::{CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE};
+
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
@@ -18,7 +20,7 @@ pub enum ErrorKind {
     Compile,
     /// The libraries do not fit together: a cycle, or a missing, duplicate or mismatched symbol.
     Link,
-    /// There is no OpenCL library, or no device, to work with.
+    /// There is no OpenCL library, or a device has no slice and cannot compile one.
     NoOpenCl,
     /// An OpenCL call failed with this code.
     Driver(i32),
@@ -78,10 +80,25 @@ impl From<clstub_link::Error> for Error {
     }
 }
 
+impl From<clstub_opencl::Error> for Error {
+    fn from(error: clstub_opencl::Error) -> Self {
+        let message = format!("{error}\n{}", error.log);
+        match error.code {
+            Some(CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE)
+                if !error.log.is_empty() =>
+            {
+                Self::new(ErrorKind::Compile, error.log)
+            }
+            Some(code) => Self::new(ErrorKind::Driver(code), message.trim_end()),
+            None => Self::new(ErrorKind::NoOpenCl, message.trim_end()),
+        }
+    }
+}
+
 /// Returns an error of the named kind, with a formatted message.
 macro_rules! fail {
     ($kind:ident, $($message:tt)*) => {
-        return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)*)))
+        return Err($crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)*)))
     };
 }
 pub(crate) use fail;

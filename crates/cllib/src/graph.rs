@@ -1,225 +1,137 @@
-//! Finds every library that a program needs, each once.
+//! A library together with all that it is linked with, and the options that it is loaded with.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use clstub_link::{Member, Role};
+use clstub_store::{Digest, Hasher};
+use foldhash::HashSet;
 
-use crate::error::{Error, Result, fail};
-use crate::hash::Hasher;
-use crate::{Digest, InstallName, Kind, Library, limits};
+use crate::error::{Result, fail};
+use crate::library::{Kind, Library};
+use crate::load_options::LoadOptions;
+use crate::part::Part;
+use crate::resolve::{self, Linkage};
+use crate::slice::Slice;
 
-/// What to link a library with, besides the files that its install names lead to.
-#[derive(Clone, Debug, Default)]
-pub struct Linkage {
-    /// Libraries that stand in for dependencies with their install names.
-    pub supplied: Vec<Library>,
-    /// Libraries whose definitions win over all others. Of two, the earlier wins.
-    pub inserted: Vec<Library>,
-    /// Where to look, by file name, for a dependency that is not at its install name.
-    pub search_dirs: Vec<PathBuf>,
-    /// The folder that `@executable_path` means, if not this process's.
-    pub executable_dir: Option<PathBuf>,
-}
-
+/// One part of one of a graph's libraries.
 #[derive(Clone, Debug)]
-pub(crate) struct Member {
+pub(crate) struct Node {
     pub library: Library,
-    pub inserted: bool,
+    part: usize,
+    pub role: Role,
 }
 
-/// A library with all that it is linked with: first itself, then the inserted ones, then the rest.
+impl Node {
+    pub fn part(&self) -> &Part {
+        &self.library.parts()[self.part]
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Graph {
-    pub(crate) members: Vec<Member>,
+    root: Library,
+    /// The inserted libraries, and then the dependencies. Copies of one library are all here.
+    others: Vec<Library>,
+    /// First the root's own parts, then the inserted ones, then the rest. Copies are linked once.
+    pub(crate) nodes: Vec<Node>,
+    options: LoadOptions,
 }
 
 impl Graph {
-    pub(crate) fn of_one(library: &Library) -> Self {
-        Self {
-            members: vec![Member {
-                library: library.clone(),
-                inserted: false,
-            }],
-        }
-    }
-
     /// Reads the dependencies of `root`, and theirs, as they are now.
     pub fn resolve(root: &Library, linkage: &Linkage) -> Result<Self> {
-        let mut walk = Walk {
-            linkage,
-            graph: Self::of_one(root),
-            contents: HashSet::default(),
-            handles: HashMap::default(),
-            files: HashMap::default(),
-            finished: HashMap::default(),
+        if !root.has_source() && !linkage.inserted.is_empty() {
+            fail!(
+                Link,
+                "{} has no source, so no library can be inserted",
+                root.label()
+            );
+        }
+        let dependencies = resolve::dependencies(root, linkage)?;
+        let (mut nodes, mut seen) = (Vec::new(), HashSet::default());
+        let mut add = |libraries: &[Library], bundled: bool, role: Role| {
+            for library in libraries {
+                for (index, part) in library.parts().iter().enumerate() {
+                    if part.bundled == bundled && seen.insert(part.digest()) {
+                        nodes.push(Node {
+                            library: library.clone(),
+                            part: index,
+                            role,
+                        });
+                    }
+                }
+            }
         };
-        walk.files
-            .extend(root.path().map(|path| (path.to_owned(), root.clone())));
-        walk.contents.insert(root.digest());
-        for library in linkage.inserted.iter().chain(&linkage.supplied) {
-            library.dynamic_name()?;
-        }
-        for library in linkage.supplied.iter().chain(root.linked()) {
-            walk.handles
-                .entry(library.dynamic_name()?)
-                .or_insert(library);
-        }
-        for library in &linkage.inserted {
-            walk.add(library, true);
-        }
-        for start in [root].into_iter().chain(&linkage.inserted) {
-            walk.visit(start)?;
-        }
-        Ok(walk.graph)
+        add(std::slice::from_ref(root), false, Role::Own);
+        add(&linkage.inserted, false, Role::Inserted);
+        add(std::slice::from_ref(root), true, Role::Dependency);
+        add(&dependencies, false, Role::Dependency);
+        Ok(Self {
+            root: root.clone(),
+            others: [linkage.inserted.clone(), dependencies].concat(),
+            nodes,
+            options: LoadOptions::default(),
+        })
+    }
+
+    /// The same libraries, to be loaded with `options`.
+    pub fn with_options(self, options: LoadOptions) -> Self {
+        Self { options, ..self }
     }
 
     pub fn root(&self) -> &Library {
-        &self.members[0].library
+        &self.root
     }
 
-    /// The hash of all that the root's machine code is made from, which its slices must match.
-    /// A dynamic library's object holds nothing of its dependencies.
-    pub(crate) fn inputs(&self) -> Digest {
-        let members = if self.root().kind() == Kind::Dynamic {
-            &self.members[..1]
-        } else {
-            &self.members[..]
+    pub fn options(&self) -> &LoadOptions {
+        &self.options
+    }
+
+    /// The real paths of the libraries other than the root.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.others.iter().filter_map(Library::path)
+    }
+
+    /// What the linker is given: one member for each node.
+    pub(crate) fn members(&self) -> Result<Vec<Member>> {
+        if !self.root.has_source() {
+            fail!(Invalid, "{} has no source to compile", self.root.label());
+        }
+        let member = |node: &Node| {
+            Ok(Member {
+                sources: self.options.apply(&node.part().sources)?,
+                label: node.library.label(),
+                role: node.role,
+            })
         };
+        self.nodes.iter().map(member).collect()
+    }
+
+    /// The hash of all that the machine code of `library` is made from, under the load options
+    /// `words`. It is the root, or a dynamic library, whose object holds nothing of any other.
+    pub(crate) fn inputs(&self, library: &Library, words: &[String]) -> Digest {
         let mut hasher = Hasher::default();
-        hasher.value(&(clstub_link::REVISION, self.root().kind()));
-        for member in members {
-            hasher.value(&(member.library.digest(), member.inserted));
+        hasher.value(&(clstub_link::REVISION, library.kind(), words));
+        if library.kind() == Kind::Dynamic {
+            return hasher.value(&library.digest()).finish();
+        }
+        for node in &self.nodes {
+            hasher.value(&(node.part().digest(), node.role as u8));
         }
         hasher.finish()
     }
 
-    /// The libraries as the linker takes them.
-    pub(crate) fn for_linker(&self) -> Vec<clstub_link::Member> {
-        let member = |(index, member): (usize, &Member)| clstub_link::Member {
-            sources: member.library.sources().clone(),
-            label: member.library.label(),
-            role: match (index, member.inserted) {
-                (0, _) => clstub_link::Role::Own,
-                (_, true) => clstub_link::Role::Inserted,
-                _ => clstub_link::Role::Dependency,
-            },
-        };
-        self.members.iter().enumerate().map(member).collect()
+    /// Whether a slice of the root was made from other contents of some library. One for inserted
+    /// libraries counts as current, since they are not known until it is linked.
+    pub fn outdates(&self, slice: &Slice) -> bool {
+        self.root.has_source()
+            && slice.inserted().is_empty()
+            && slice.description.inputs != self.inputs(&self.root, slice.load_options())
     }
 
     pub(crate) fn inserted_names(&self) -> Vec<String> {
-        let inserted = self.members.iter().filter(|member| member.inserted);
-        inserted
-            .filter_map(|member| member.library.install_name().map(ToString::to_string))
-            .collect()
-    }
-}
-
-struct Walk<'a> {
-    linkage: &'a Linkage,
-    graph: Graph,
-    /// Two copies of a library are linked once, wherever they are.
-    contents: HashSet<Digest>,
-    handles: HashMap<&'a InstallName, &'a Library>,
-    files: HashMap<PathBuf, Library>,
-    /// For each library that has been reached, whether all its dependencies have been too.
-    finished: HashMap<usize, bool>,
-}
-
-impl Walk<'_> {
-    fn add(&mut self, library: &Library, inserted: bool) {
-        if self.contents.insert(library.digest()) {
-            self.graph.members.push(Member {
-                library: library.clone(),
-                inserted,
-            });
-        }
-    }
-
-    fn visit(&mut self, start: &Library) -> Result<()> {
-        if self.finished.insert(start.identity(), false).is_some() {
-            self.finished.insert(start.identity(), true);
-            return Ok(());
-        }
-        let mut chain = vec![(start.clone(), 0)];
-        while let Some((user, next)) = chain.last_mut() {
-            if *next == user.dependencies().len() {
-                self.finished.insert(user.identity(), true);
-                chain.pop();
-                continue;
-            }
-            let dependency = self.dependency(user, *next)?;
-            *next += 1;
-            match self.finished.get(&dependency.identity()) {
-                Some(true) => {}
-                Some(false) => {
-                    let cycle = chain
-                        .iter()
-                        .map(|(library, _)| library)
-                        .skip_while(|library| library.identity() != dependency.identity());
-                    let labels: Vec<_> = cycle.chain([&dependency]).map(Library::label).collect();
-                    fail!(
-                        Link,
-                        "error: libraries depend on each other in a cycle: {}",
-                        labels.join(" -> ")
-                    );
-                }
-                None => {
-                    let within = limits::LIBRARIES
-                        .check(self.finished.len() + 1)
-                        .and(limits::DEPENDENCY_DEPTH.check(chain.len()));
-                    within.map_err(|error| error.about(dependency.label()))?;
-                    self.finished.insert(dependency.identity(), false);
-                    self.add(&dependency, false);
-                    chain.push((dependency, 0));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn dependency(&mut self, user: &Library, index: usize) -> Result<Library> {
-        let name = &user.dependencies()[index];
-        let found = match user.linked().get(index) {
-            Some(linked) => Ok(linked.clone()),
-            None => self.find(name, user.folder()),
-        };
-        let dynamic = found.and_then(|library| library.dynamic_name().map(drop).map(|()| library));
-        dynamic.map_err(|error| error.about(format_args!("{} needs {name}", user.label())))
-    }
-
-    fn find(&mut self, name: &InstallName, loader: Option<&Path>) -> Result<Library> {
-        let real = |path: PathBuf| {
-            // The loader's folder is real already, and resolving costs a system call for each part.
-            if path.parent() == loader && path.symlink_metadata().is_ok_and(|file| file.is_file()) {
-                return Ok(path);
-            }
-            path.canonicalize()
-                .map_err(|cause| Error::file("read", &path, cause))
-        };
-        let installed = name
-            .path(loader, self.linkage.executable_dir.as_deref())
-            .and_then(real);
-        // Files in two folders can share a name that is relative to their users, and be unrelated.
-        let meant = |handle: &&&Library| {
-            handle.path().is_none() || !name.follows_loader() || installed.is_err()
-        };
-        if let Some(&handle) = self.handles.get(name).filter(meant) {
-            return Ok(handle.clone());
-        }
-        let searched = |error| {
-            self.linkage
-                .search_dirs
-                .iter()
-                .find_map(|folder| real(folder.join(name.file_name())).ok())
-                .ok_or(error)
-        };
-        let path = installed.or_else(searched)?;
-        if let Some(library) = self.files.get(&path) {
-            return Ok(library.clone());
-        }
-        let library = Library::open_real(path.clone())?;
-        self.files.insert(path, library.clone());
-        Ok(library)
+        let inserted = self.nodes.iter().filter(|node| node.role == Role::Inserted);
+        let names = inserted.filter_map(|node| node.library.install_name());
+        names.map(ToString::to_string).collect()
     }
 }

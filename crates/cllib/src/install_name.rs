@@ -71,14 +71,28 @@ impl InstallName {
             if let Some(executable) = executable {
                 return Ok(under(executable, rest));
             }
-            let own = std::env::current_exe().and_then(|path| path.canonicalize());
-            let own = own.map_err(|cause| Error::file("resolve", Path::new(EXECUTABLE), cause))?;
-            Ok(under(own.parent().unwrap_or(&own), rest))
+            Ok(under(&executable_folder()?, rest))
         } else if Path::new(&self.0).is_absolute() {
             Ok(self.0.clone().into())
         } else {
             fail!(File, "that is not an absolute path on this system")
         }
+    }
+}
+
+fn executable_folder() -> Result<PathBuf> {
+    let own = std::env::current_exe().and_then(|path| path.canonicalize());
+    let own = own.map_err(|cause| Error::file("resolve", Path::new(EXECUTABLE), cause))?;
+    Ok(own.parent().unwrap_or(&own).into())
+}
+
+/// A path from the host program, which may be an install name. The program is then the loader, so
+/// both prefixes mean its folder.
+pub(crate) fn expand(path: PathBuf) -> Result<PathBuf> {
+    let mut prefixes = [LOADER, EXECUTABLE].into_iter();
+    match prefixes.find_map(|prefix| path.strip_prefix(prefix).ok()) {
+        Some(rest) => Ok(executable_folder()?.join(rest)),
+        None => Ok(path),
     }
 }
 

@@ -1,16 +1,18 @@
 //! A library in memory. It never changes: adding or removing slices gives a new one.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashSet;
+use clstub_link::Names;
+use clstub_store::{Digest, Hasher};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, fail};
-use crate::sources::{self, Source, read_limited};
-use crate::{Digest, InstallName, Options, Slice, container, limits};
-use clstub_link::{Names, Sources};
+use crate::error::{Result, fail};
+use crate::install_name::InstallName;
+use crate::part::Part;
+use crate::slice::Slice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -23,122 +25,76 @@ pub enum Kind {
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Kernels {
-            "kernel library"
-        } else {
-            "dynamic library"
+        f.write_str(match self {
+            Self::Kernels => "kernel library",
+            Self::Dynamic => "dynamic library",
         })
     }
 }
 
 /// What a library file holds, apart from its slices.
-#[derive(Debug)]
-pub(crate) struct Portable {
+#[derive(Debug, Default)]
+pub(crate) struct Contents {
     /// Only a dynamic library has one.
     pub install_name: Option<InstallName>,
     pub dependencies: Vec<InstallName>,
-    pub sources: Sources,
+    pub parts: Vec<Part>,
+    /// Where there are no parts, the hash of the source that was removed.
+    pub removed_source: Option<Digest>,
     pub names: OnceLock<Names>,
+}
+
+/// What this process knows about a dependency, besides its install name.
+#[derive(Clone, Debug)]
+pub(crate) enum Origin {
+    /// The library that was given when its user was made.
+    Given(Library),
+    /// It came with a kernel library that was combined in, and this was that one's `@loader_path`.
+    Beside(Option<Arc<Path>>),
 }
 
 /// A handle to a library. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Library {
-    portable: Arc<Portable>,
+    contents: Arc<Contents>,
     digest: Digest,
     slices: Arc<[Slice]>,
     /// The real path of its file.
     path: Option<Arc<Path>>,
-    /// What `@loader_path` means for its dependencies.
     folder: Option<Arc<Path>>,
-    /// For one made in this process, the libraries that its dependencies name, in their order.
-    linked: Arc<[Library]>,
-    /// How many libraries deep `linked` goes.
+    /// One for each dependency if it was made in this process, and else none.
+    origins: Arc<[Origin]>,
+    /// How many libraries deep `origins` goes.
     depth: usize,
 }
 
+/// The hash of several parts. That of one part is its own.
+pub(crate) fn digest_of<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Digest {
+    let digests: Vec<Digest> = parts.into_iter().map(Part::digest).collect();
+    match digests[..] {
+        [only] => only,
+        _ => Hasher::default().value(&digests).finish(),
+    }
+}
+
 impl Library {
-    pub(crate) fn assemble(portable: Portable, slices: Vec<Slice>) -> Self {
-        let digest = sources::digest(&portable.sources);
+    pub(crate) fn assemble(contents: Contents, slices: Vec<Slice>, origins: Vec<Origin>) -> Self {
+        let depths = origins.iter().map(|origin| match origin {
+            Origin::Given(library) => library.depth + 1,
+            Origin::Beside(_) => 0,
+        });
         Self {
-            portable: Arc::new(portable),
-            digest,
+            digest: (contents.removed_source).unwrap_or_else(|| digest_of(&contents.parts)),
+            contents: Arc::new(contents),
             slices: slices.into(),
             path: None,
             folder: None,
-            linked: Arc::new([]),
-            depth: 0,
+            depth: depths.max().unwrap_or(0),
+            origins: origins.into(),
         }
     }
 
-    /// Makes a dynamic library if it has an install name, and else a kernel library. Nothing is compiled.
-    pub fn new(
-        sources: &[Source],
-        options: Options,
-        install_name: Option<InstallName>,
-        libraries: &[Library],
-    ) -> Result<Self> {
-        let mut seen = HashSet::default();
-        let (mut dependencies, mut linked) = (Vec::new(), Vec::new());
-        for library in libraries {
-            let name = library.dynamic_name()?;
-            if seen.insert((name, library.digest)) {
-                dependencies.push(name.clone());
-                linked.push(library.clone());
-            }
-        }
-        let depth = linked
-            .iter()
-            .map(|library| library.depth + 1)
-            .max()
-            .unwrap_or(0);
-        limits::DEPENDENCY_DEPTH
-            .check(depth)
-            .and(limits::LIBRARIES.check(linked.len()))?;
-        let portable = Portable {
-            install_name,
-            dependencies,
-            sources: sources::gather(sources, options)?,
-            names: OnceLock::new(),
-        };
-        Ok(Self {
-            linked: linked.into(),
-            depth,
-            ..Self::assemble(portable, Vec::new())
-        })
-    }
-
-    /// Reads a library file. Its dependencies are read when it is linked.
-    pub fn open(path: &Path) -> Result<Self> {
-        let real = path
-            .canonicalize()
-            .map_err(|cause| Error::file("read", path, cause))?;
-        Self::open_real(real)
-    }
-
-    /// Reads a library file by a path that has no links in it.
-    pub(crate) fn open_real(path: PathBuf) -> Result<Self> {
-        if !path.is_file() {
-            return Err(Error::file("read", &path, "it is not a regular file"));
-        }
-        let library = container::read(read_limited(&path, limits::FILE_BYTES)?);
-        Ok(library
-            .map_err(|error| error.about(path.display()))?
-            .at_real_path(path))
-    }
-
-    /// Reads the bytes of a library file.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        limits::FILE_BYTES.check(bytes.len())?;
-        container::read(bytes.to_vec())
-    }
-
-    /// The same library, as if it had been read from `path`, which need not exist.
-    pub fn located_at(self, path: &Path) -> Result<Self> {
-        Ok(self.at_real_path(real_path(path)?))
-    }
-
-    fn at_real_path(self, path: PathBuf) -> Self {
+    pub(crate) fn at_real_path(self, path: PathBuf) -> Self {
         Self {
             folder: path.parent().map(Into::into),
             path: Some(path.into()),
@@ -146,39 +102,22 @@ impl Library {
         }
     }
 
-    /// The same library, with `folder` as its `@loader_path`.
-    pub fn loaded_from(self, folder: &Path) -> Result<Self> {
-        let folder = folder
-            .canonicalize()
-            .map_err(|cause| Error::file("use the folder", folder, cause))?;
-        Ok(Self {
+    pub(crate) fn in_real_folder(self, folder: PathBuf) -> Self {
+        Self {
             folder: Some(folder.into()),
             ..self
-        })
-    }
-
-    /// The bytes of its file. Damaged slices are left out.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        container::write(self)
-    }
-
-    /// Writes the file in one step: a reader sees the old one or the new one.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        let bytes = self.to_bytes()?;
-        container::replace_file(&real_path(path)?, &bytes)
-            .map_err(|cause| Error::file("write", path, cause))
+        }
     }
 
     pub fn kind(&self) -> Kind {
-        if self.install_name().is_some() {
-            Kind::Dynamic
-        } else {
-            Kind::Kernels
+        match self.install_name() {
+            Some(_) => Kind::Dynamic,
+            None => Kind::Kernels,
         }
     }
 
     pub fn install_name(&self) -> Option<&InstallName> {
-        self.portable.install_name.as_ref()
+        self.contents.install_name.as_ref()
     }
 
     /// The install name of a library that another is about to link against.
@@ -194,28 +133,36 @@ impl Library {
     }
 
     pub fn dependencies(&self) -> &[InstallName] {
-        &self.portable.dependencies
+        &self.contents.dependencies
     }
 
+    pub fn parts(&self) -> &[Part] {
+        &self.contents.parts
+    }
+
+    /// Without source it has only its slices.
+    pub fn has_source(&self) -> bool {
+        !self.parts().is_empty()
+    }
+
+    /// Its symbols on a typical device.
     pub fn names(&self) -> &Names {
-        // Source that cannot be read has no names to list. Linking it gives the reason.
-        self.portable
-            .names
-            .get_or_init(|| clstub_link::names(self.sources()).unwrap_or_default())
-    }
-
-    /// The names of its source files, and of its headers.
-    pub fn file_names(&self) -> [Vec<&str>; 2] {
-        let (units, headers) = self.sources().files.split_at(self.sources().units);
-        [units, headers].map(|files| files.iter().map(|file| file.name.as_str()).collect())
-    }
-
-    /// Its `-D`, `-U` and driver options.
-    pub fn options(&self) -> Vec<String> {
-        let macros = self.sources().macros.iter().map(ToString::to_string);
-        macros
-            .chain(self.sources().options.words().iter().cloned())
-            .collect()
+        self.contents.names.get_or_init(|| {
+            let [mut kernels, mut exports, mut imports] = [const { BTreeSet::new() }; 3];
+            // Source that cannot be read has no names to list. Linking it gives the reason.
+            for names in (self.parts().iter()).flat_map(|part| clstub_link::names(&part.sources)) {
+                kernels.extend(names.kernels);
+                exports.extend(names.exports);
+                imports.extend(names.imports);
+            }
+            imports.retain(|name| !exports.contains(name) && !kernels.contains(name));
+            let [kernels, exports, imports] = [kernels, exports, imports].map(Vec::from_iter);
+            Names {
+                kernels,
+                exports,
+                imports,
+            }
+        })
     }
 
     /// The hash of its source and options.
@@ -235,19 +182,26 @@ impl Library {
         }
     }
 
-    /// The same library with `new` slices added. Each replaces any for the same device and insertions.
+    /// The same library with `new` slices added. Each takes the place of those for the same device,
+    /// insertions and load options.
     pub fn adding(&self, new: impl IntoIterator<Item = Slice>) -> Self {
-        let mut slices = self.slices.to_vec();
+        let mut added: Vec<Slice> = Vec::new();
         for slice in new {
-            slices.retain(|old| !slice.replaces(old));
-            slices.push(slice);
+            if !slice.is_damaged() && !added.iter().any(|other| other.is_twin_of(&slice)) {
+                added.push(slice);
+            }
         }
+        let mut slices = self.slices.to_vec();
+        slices.retain(|old| !added.iter().any(|slice| slice.replaces(old)));
+        slices.extend(added);
         self.with_slices(slices)
     }
 
     /// Fails unless the two differ in their slices at most.
     pub fn check_same_source(&self, other: &Self) -> Result<()> {
-        let difference = if self.digest != other.digest {
+        let difference = if self.has_source() != other.has_source() {
+            "forms: only one holds its source"
+        } else if self.digest != other.digest {
             "source or options"
         } else if self.install_name() != other.install_name() {
             "install names"
@@ -282,31 +236,26 @@ impl Library {
         }
     }
 
-    pub(crate) fn sources(&self) -> &Sources {
-        &self.portable.sources
+    /// Where to get the dependency with this index.
+    pub(crate) fn origin(&self, index: usize) -> Origin {
+        let own = || Origin::Beside(self.folder.clone());
+        self.origins.get(index).cloned().unwrap_or_else(own)
     }
 
-    pub(crate) fn linked(&self) -> &[Library] {
-        &self.linked
+    /// The dependencies that it was given when it was made in this process.
+    pub(crate) fn given(&self) -> impl Iterator<Item = &Self> {
+        self.origins.iter().filter_map(|origin| match origin {
+            Origin::Given(library) => Some(library),
+            Origin::Beside(_) => None,
+        })
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        self.depth
     }
 
     /// The same for clones of one handle, and for no two others that are alive.
     pub(crate) fn identity(&self) -> usize {
-        Arc::as_ptr(&self.portable).addr()
+        Arc::as_ptr(&self.contents).addr()
     }
-}
-
-/// `path` with its links resolved. Its folder must exist.
-fn real_path(path: &Path) -> Result<PathBuf> {
-    let in_real_folder = |_| {
-        let absolute = std::path::absolute(path)?;
-        let (folder, name) = absolute
-            .parent()
-            .zip(absolute.file_name())
-            .ok_or(std::io::ErrorKind::InvalidFilename)?;
-        std::io::Result::Ok(folder.canonicalize()?.join(name))
-    };
-    path.canonicalize()
-        .or_else(in_real_folder)
-        .map_err(|cause| Error::file("use the folder of", path, cause))
 }

@@ -1,12 +1,19 @@
 //! From a graph of libraries to a built program, or to slices that make the next load fast.
 
 use std::ffi::c_void;
+use std::sync::Arc;
+
+use clstub_link::{Answers, DriverOptions, Role};
+use clstub_opencl::{Context, Device};
+use clstub_store::Digest;
 
 use crate::compile::{Built, Compiler, Route, StoredObject};
-use crate::error::{Result, fail};
-use crate::opencl::RawProgram;
-use crate::{Context, Device, Digest, Graph, Kind, Library, Slice};
-use clstub_link::Answers;
+use crate::driver::RawProgram;
+use crate::error::{Error, ErrorKind, Result, fail};
+use crate::graph::{Graph, Node};
+use crate::library::{Kind, Library};
+use crate::matching::{self, Match};
+use crate::slice::{Description, Slice};
 
 /// A built `cl_program`, and what it was made from.
 pub struct Program {
@@ -28,18 +35,12 @@ impl Program {
             );
         }
         let mut notes = Vec::new();
-        let stored = stored_code(&context, root, || graph.inputs(), &mut notes)
-            .map(|found| load(&context, &found));
-        let built = match stored {
-            Some(Ok(built)) => built,
-            rejected => {
-                notes.extend(rejected.and_then(Result::err).map(|error| {
-                    format!(
-                        "note: the driver rejected the slice in {}: {error}",
-                        root.label()
-                    )
-                }));
-                let members = graph.for_linker();
+        let built = match from_slices(&context, &graph) {
+            Ok(built) => built,
+            Err(reason) if !root.has_source() => return Err(unavailable(root, &reason)),
+            Err(reason) => {
+                notes.extend(source_note(root, &reason));
+                let members = graph.members()?;
                 let mut compiler = Compiler::new(&context, &members);
                 compiler.use_stored_objects(stored_objects(&context, &graph, &mut notes));
                 let built = compiler.executable()?;
@@ -67,32 +68,28 @@ impl Program {
 
     /// The `cl_program`, which lives as long as `self`.
     pub fn as_raw(&self) -> *mut c_void {
-        self.built.program.as_raw()
+        self.built.program.program.as_raw()
     }
 
     /// The `cl_program`, which the caller must release.
     pub fn into_raw(self) -> *mut c_void {
-        self.built.program.into_raw()
+        self.built.program.program.into_raw()
     }
 
-    /// The kernel library, with this program's machine code for each device.
-    pub fn library_with_slices(&self) -> Result<Library> {
+    /// The kernel library that it was made from.
+    pub fn library(&self) -> &Library {
+        self.graph.root()
+    }
+
+    /// Its machine code for each device, as slices of that library.
+    pub fn slices(&self) -> Result<Vec<Slice>> {
         let devices = self.context.devices();
         let slice = |(device, binary)| {
-            Slice::new(
-                device,
-                &self.graph,
-                self.built.options.clone(),
-                Answers::new(),
-                binary,
-            )
+            let options = self.built.options.clone();
+            new_slice(device, &self.graph, options, Answers::new(), binary)
         };
-        Ok(self.graph.root().adding(
-            devices
-                .iter()
-                .zip(self.built.program.binaries(devices)?)
-                .map(slice),
-        ))
+        let binaries = self.built.program.program.binaries(devices)?;
+        Ok(devices.iter().zip(binaries).map(slice).collect())
     }
 }
 
@@ -101,77 +98,61 @@ fn log(mut notes: Vec<String>) -> String {
     notes.join("\n")
 }
 
-/// The slice of `library` for each of the context's devices, with its verified code, if all have one.
-fn stored_code<'a>(
-    context: &Context,
-    library: &'a Library,
-    inputs: impl FnOnce() -> Digest,
-    notes: &mut Vec<String>,
-) -> Option<Vec<(&'a Slice, &'a [u8])>> {
-    if library.slices().is_empty() {
-        return None;
+fn new_slice(
+    device: &Device,
+    graph: &Graph,
+    options: DriverOptions,
+    conditions: Answers,
+    binary: Vec<u8>,
+) -> Slice {
+    let load_options = graph.options().words();
+    let description = Description {
+        device_name: device.name().into(),
+        driver: device.driver().into(),
+        device: device.identity(),
+        inputs: graph.inputs(graph.root(), load_options),
+        inserted: graph.inserted_names(),
+        load_options: load_options.to_vec(),
+        options,
+        conditions,
+        checksum: Digest::of(&binary),
+    };
+    let range = 0..binary.len();
+    Slice::new(description, Arc::new(binary), range)
+}
+
+/// Says why a library that has slices is compiled all the same.
+fn source_note(library: &Library, reason: &str) -> Option<String> {
+    let note = || {
+        format!(
+            "note: {} is compiled from source: {reason}",
+            library.label()
+        )
+    };
+    (!library.slices().is_empty()).then(note)
+}
+
+/// The error for a library that has neither source nor a slice that will do.
+fn unavailable(library: &Library, reason: &str) -> Error {
+    let mut message = format!(
+        "{} has no source, and {reason}. It has slices for:",
+        library.label()
+    );
+    for slice in library.slices() {
+        message += &format!("\n  {} ({})", slice.device_name(), slice.driver());
+        message.extend(slice.load_options().iter().map(|word| format!(" {word}")));
     }
-    let inputs = inputs();
-    let find = |device: &Device| {
-        let mut matching = library
-            .slices()
-            .iter()
-            .filter(|slice| slice.matches(device.identity(), inputs))
-            .peekable();
-        let problem = if matching.peek().is_some() {
-            "is damaged"
-        } else if library
-            .slices()
-            .iter()
-            .any(|slice| slice.description.device == device.identity())
-        {
-            "was made with other contents of its libraries"
-        } else if library
-            .slices()
-            .iter()
-            .any(|slice| slice.device_name() == device.name())
-        {
-            "was made with another driver version, processor or driver settings"
-        } else {
-            "does not exist"
-        };
-        let found = matching.find_map(|slice| Some((slice, slice.binary()?)));
-        if found.is_none() {
-            notes.push(format!(
-                "note: {} is compiled from source: its slice for {} {problem}",
-                library.label(),
-                device.name()
-            ));
-        }
-        found
-    };
-    context.devices().iter().map(find).collect()
+    Error::new(ErrorKind::NoOpenCl, message)
 }
 
-/// For each library but the first, its compiled object for each device, if it has them all.
-fn stored_objects<'a>(
-    context: &Context,
-    graph: &'a Graph,
-    notes: &mut Vec<String>,
-) -> Vec<Option<Vec<StoredObject<'a>>>> {
-    let object = |(slice, binary): (&Slice, &'a [u8])| StoredObject {
-        binary,
-        device: slice.description.device,
-        conditions: slice.description.conditions.clone(),
-    };
-    let objects = graph.members.iter().skip(1).map(|member| {
-        let library = &member.library;
-        let found = stored_code(context, library, || Graph::of_one(library).inputs(), notes)?;
-        Some(found.into_iter().map(object).collect())
-    });
-    [None].into_iter().chain(objects).collect()
-}
-
-fn load(context: &Context, found: &[(&Slice, &[u8])]) -> Result<Built> {
+/// The program in the slices of the graph's root, or else why they cannot be used.
+fn from_slices(context: &Context, graph: &Graph) -> std::result::Result<Built, String> {
+    let found = matching::slices(graph, graph.root(), context.devices())?;
     let options = found[0].0.description.options.clone();
     let binaries: Vec<&[u8]> = found.iter().map(|(_, binary)| *binary).collect();
-    let program =
-        RawProgram::from_binaries(context, &binaries)?.build(context.devices(), &options)?;
+    let program = RawProgram::from_binaries(context, &binaries)
+        .and_then(|program| program.build(context.devices(), &options))
+        .map_err(|error| format!("the driver rejected the slice: {error}"))?;
     Ok(Built {
         program,
         route: Route::Slice,
@@ -179,10 +160,32 @@ fn load(context: &Context, found: &[(&Slice, &[u8])]) -> Result<Built> {
     })
 }
 
+/// For each of the graph's members, a dynamic library's compiled object for each device, if it has them all.
+fn stored_objects<'a>(
+    context: &Context,
+    graph: &'a Graph,
+    notes: &mut Vec<String>,
+) -> Vec<Option<Vec<StoredObject<'a>>>> {
+    let object = |(slice, binary): Match<'a>| StoredObject {
+        binary,
+        device: slice.description.device,
+        conditions: slice.description.conditions.clone(),
+    };
+    let objects = |node: &'a Node| {
+        if node.role == Role::Own || node.part().bundled {
+            return None;
+        }
+        let found = matching::slices(graph, &node.library, context.devices());
+        let found = found.inspect_err(|reason| notes.extend(source_note(&node.library, reason)));
+        Some(found.ok()?.into_iter().map(object).collect())
+    };
+    graph.nodes.iter().map(objects).collect()
+}
+
 /// Compiles the root of `graph` from source to find its errors, and gives the warnings.
 /// Without a context only the linker's checks are made.
 pub fn check(context: Option<&Context>, graph: &Graph) -> Result<String> {
-    let members = graph.for_linker();
+    let members = graph.members()?;
     let Some(context) = context else {
         let dynamic = graph.root().kind() == Kind::Dynamic;
         return Ok(log(clstub_link::check(&members, dynamic)?));
@@ -205,7 +208,7 @@ pub fn native(
     progress: &dyn Fn(&'static str),
 ) -> Result<Option<Slice>> {
     let context = Context::new(device)?;
-    let members = graph.for_linker();
+    let members = graph.members()?;
     let mut compiler = Compiler::new(&context, &members);
     progress("compiling");
     let (program, options, conditions) = match graph.root().kind() {
@@ -213,18 +216,16 @@ pub fn native(
             .executable()
             .map(|built| (built.program, built.options, Answers::new()))?,
         Kind::Dynamic => match compiler.object()? {
-            Some((object, conditions)) => {
-                (object, graph.root().sources().options.clone(), conditions)
-            }
+            Some((object, conditions)) => (object, members[0].sources.options.clone(), conditions),
             None => return Ok(None),
         },
     };
     progress("generating machine code");
-    let binary = program.binaries(context.devices())?.concat();
+    let binary = program.program.binaries(context.devices())?.concat();
     progress("checking");
     let loaded = RawProgram::from_binaries(&context, &[&binary])?;
     if graph.root().kind() == Kind::Kernels {
         loaded.build(context.devices(), &options)?;
     }
-    Ok(Some(Slice::new(device, graph, options, conditions, binary)))
+    Ok(Some(new_slice(device, graph, options, conditions, binary)))
 }

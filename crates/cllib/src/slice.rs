@@ -3,23 +3,23 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use clstub_link::{Answers, DriverOptions};
+use clstub_store::Digest;
 use serde::{Deserialize, Serialize};
-
-use crate::{Device, Digest, Graph};
-use clstub_link::DriverOptions;
-use clstub_link::oracle::Answers;
 
 /// A slice's record in the manifest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Description {
     pub device_name: String,
     pub driver: String,
-    /// [`Device::identity`].
+    /// The device's identity.
     pub device: Digest,
-    /// [`Graph::inputs`].
+    /// The hash of the source and options that it was made from.
     pub inputs: Digest,
     /// The install names of the libraries that were inserted.
     pub inserted: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub load_options: Vec<String>,
     /// What the driver was given when it built the code.
     pub options: DriverOptions,
     /// For a dynamic library, how the device answered its `#if` conditions.
@@ -35,38 +35,9 @@ pub struct Slice {
     range: Range<usize>,
 }
 
-/// Whether a slice can still be used on its device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SliceState {
-    Current,
-    /// It was made from other contents of some library.
-    Stale,
-    Damaged,
-}
-
 impl Slice {
+    /// Its code is the `range` of `storage`, which may be a whole file.
     pub(crate) fn new(
-        device: &Device,
-        graph: &Graph,
-        options: DriverOptions,
-        conditions: Answers,
-        binary: Vec<u8>,
-    ) -> Self {
-        let description = Description {
-            device_name: device.name().into(),
-            driver: device.driver().into(),
-            device: device.identity(),
-            inputs: graph.inputs(),
-            inserted: graph.inserted_names(),
-            options,
-            conditions,
-            checksum: Digest::of(&binary),
-        };
-        let range = 0..binary.len();
-        Self::stored(description, Arc::new(binary), range)
-    }
-
-    pub(crate) fn stored(
         description: Description,
         storage: Arc<Vec<u8>>,
         range: Range<usize>,
@@ -84,33 +55,22 @@ impl Slice {
         (!bytes.is_empty() && Digest::of(bytes) == self.description.checksum).then_some(bytes)
     }
 
-    pub(crate) fn matches(&self, device: Digest, inputs: Digest) -> bool {
-        self.description.device == device && self.description.inputs == inputs
+    pub fn is_damaged(&self) -> bool {
+        self.binary().is_none()
     }
 
     /// Whether both are the same code for the same device.
     pub fn is_twin_of(&self, other: &Self) -> bool {
-        self.matches(other.description.device, other.description.inputs)
+        let (own, other) = (&self.description, &other.description);
+        (own.device, own.inputs) == (other.device, other.inputs)
     }
 
+    /// Whether it serves the hosts that `old` was made for.
     pub(crate) fn replaces(&self, old: &Self) -> bool {
         self.is_twin_of(old)
             || (self.description.device == old.description.device
-                && self.inserted() == old.inserted())
-    }
-
-    /// Its state for the libraries in `graph`, if those could be found. A slice for inserted
-    /// libraries counts as current, since they are not known until it is linked.
-    pub fn state(&self, graph: Option<&Graph>) -> SliceState {
-        if self.binary().is_none() {
-            SliceState::Damaged
-        } else if self.inserted().is_empty()
-            && graph.is_some_and(|graph| graph.inputs() != self.description.inputs)
-        {
-            SliceState::Stale
-        } else {
-            SliceState::Current
-        }
+                && self.inserted() == old.inserted()
+                && self.load_options() == old.load_options())
     }
 
     pub fn device_name(&self) -> &str {
@@ -124,6 +84,10 @@ impl Slice {
 
     pub fn inserted(&self) -> &[String] {
         &self.description.inserted
+    }
+
+    pub fn load_options(&self) -> &[String] {
+        &self.description.load_options
     }
 
     pub fn size(&self) -> usize {

@@ -1,26 +1,25 @@
 //! The devices that `build` and `native` compile for.
 
-use super::{device_label, label_has};
-use anyhow::{Result, ensure};
-use cllib::{Api, Device};
-use std::ffi::c_void;
+use super::labels;
+use anyhow::Result;
+use cllib::{Api, Device, DeviceFacts};
 
 pub fn label(device: &Device) -> String {
-    device_label(device.name(), device.driver())
+    labels::device(device.name(), device.driver())
 }
 
 /// Through our library, so that its variables pick the driver, or else through the system's.
-fn api() -> cllib::Result<Api> {
-    let Ok(library) = crate::library::open() else {
-        return Api::of_host();
-    };
-    // SAFETY: our library exports OpenCL's functions, and is never closed.
-    unsafe {
-        Api::from_lookup(|name| {
-            library
-                .get::<*mut c_void>(name)
-                .map_or(std::ptr::null_mut(), |address| *address)
-        })
+fn api() -> clstub_opencl::Result<Api> {
+    match crate::library::open() {
+        // SAFETY: our library exports OpenCL's functions, and is never closed.
+        Ok(library) => unsafe {
+            Api::from_lookup(|name| {
+                library
+                    .get(name)
+                    .map_or(std::ptr::null_mut(), |address| *address)
+            })
+        },
+        Err(_) => Api::of_host(),
     }
 }
 
@@ -29,21 +28,12 @@ fn api() -> cllib::Result<Api> {
 pub fn select(wanted: Option<&str>) -> Result<Vec<Device>> {
     let mut all = api().map(Device::all).unwrap_or_default();
     all.retain(Device::supports_dynamic_libraries);
+    if let Some(part) = wanted {
+        labels::require_match("device", &all.iter().map(label).collect::<Vec<_>>(), part)?;
+    }
     let chosen = |device: &&Device| match wanted {
-        Some(part) => label_has(&label(device), part),
+        Some(part) => labels::has(&label(device), part),
         None => device.driver() == all[0].driver(),
     };
-    let devices: Vec<Device> = Device::distinct(&all).filter(chosen).cloned().collect();
-    if let Some(part) = wanted {
-        let choices: String = all
-            .iter()
-            .map(|device| format!("\n  {}", label(device)))
-            .collect();
-        ensure!(
-            !devices.is_empty(),
-            "no device matches '{part}'. There are {}{choices}",
-            all.len()
-        );
-    }
-    Ok(devices)
+    Ok(Device::distinct(&all).filter(chosen).cloned().collect())
 }

@@ -1,10 +1,12 @@
 //! `clstub lib info`.
 
-use super::{Search, device_label};
+use super::labels;
+use super::search::Search;
 use crate::text::{print, shown};
 use anyhow::Result;
 use clap::Args;
-use cllib::{Graph, Library, Slice, SliceState};
+use cllib::{Graph, Library, Slice};
+use std::fmt::Display;
 use std::path::PathBuf;
 
 /// Show a library's kind, install name, dependencies, symbols and slices
@@ -17,78 +19,57 @@ pub struct Arguments {
 }
 
 fn describe(slice: &Slice, graph: Option<&Graph>) -> String {
-    let mut text = format!(
-        "{}, {} bytes",
-        device_label(slice.device_name(), slice.driver()),
-        slice.size()
-    );
+    let variant = labels::variant(slice.load_options());
+    let mut text = format!("{}, {} bytes{variant}", labels::slice(slice), slice.size());
     if !slice.inserted().is_empty() {
         text += &format!(", with {} inserted", slice.inserted().join(" and "));
     }
-    text + match slice.state(graph) {
-        SliceState::Current => "",
-        SliceState::Stale => ", stale: a library has changed",
-        SliceState::Damaged => ", damaged",
+    if slice.is_damaged() {
+        text += ", damaged";
+    } else if graph.is_some_and(|graph| graph.outdates(slice)) {
+        text += ", stale: a library has changed";
     }
+    text
+}
+
+/// A heading, and beside it a line for each of `values`.
+fn field(name: &str, values: impl IntoIterator<Item = impl Display>) -> String {
+    let values = values.into_iter().map(|value| shown(value.to_string()));
+    let values: Vec<String> = values.collect();
+    let lines = match values.is_empty() {
+        true => "none".into(),
+        false => values.join(&format!("\n{:14}", "")),
+    };
+    format!("{:14}{lines}\n", format!("{name}:"))
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let library = Library::open(&arguments.file)?;
-    let graph = Graph::resolve(&library, &arguments.search.linkage());
-    let mut text = String::new();
-    let mut field = |name: &str, values: Vec<String>| {
-        let values = if values.is_empty() {
-            vec!["none".into()]
-        } else {
-            values
-        };
-        for (index, value) in values.iter().enumerate() {
-            let heading = if index == 0 {
-                format!("{name}:")
-            } else {
-                String::new()
-            };
-            text += &format!("{heading:14}{}\n", shown(value));
-        }
-    };
-    let [sources, headers] = library
-        .file_names()
-        .map(|names| names.into_iter().map(Into::into).collect());
-    let names = library.names().clone();
-    field("kind", vec![library.kind().to_string()]);
-    field(
-        "install name",
-        library
-            .install_name()
-            .iter()
-            .map(ToString::to_string)
-            .collect(),
-    );
-    field(
-        "dependencies",
-        library
-            .dependencies()
-            .iter()
-            .map(ToString::to_string)
-            .collect(),
-    );
+    let graph = Graph::resolve(&library, &arguments.search.linkage()?);
+    let mut text = field("kind", [library.kind()]);
+    text += &field("install name", library.install_name());
+    text += &field("dependencies", library.dependencies());
     if let Err(error) = &graph {
-        field("problem", vec![error.to_string()]);
+        text += &field("problem", [error]);
     }
-    field("sources", sources);
-    field("headers", headers);
-    field("options", library.options());
-    field("source hash", vec![library.digest().short()]);
-    field("kernels", names.kernels);
-    field("exports", names.exports);
-    field("imports", names.imports);
-    field(
+    if !library.has_source() {
+        text += &field("sources", ["none: it holds only machine code"]);
+    }
+    for part in library.parts() {
+        let [sources, headers] = part.file_names();
+        text += &field("sources", sources);
+        text += &field("headers", headers);
+        text += &field("options", part.options());
+    }
+    let names = library.names();
+    text += &field("source hash", [library.digest().short()]);
+    text += &field("kernels", &names.kernels);
+    text += &field("exports", &names.exports);
+    text += &field("imports", &names.imports);
+    let slices = library.slices().iter();
+    text += &field(
         "slices",
-        library
-            .slices()
-            .iter()
-            .map(|slice| describe(slice, graph.as_ref().ok()))
-            .collect(),
+        slices.map(|slice| describe(slice, graph.as_ref().ok())),
     );
     Ok(print(&text)?)
 }

@@ -1,16 +1,19 @@
 //! `clstub lib lipo`.
 
-use super::{device_label, label_has};
+use super::progress::say;
+use super::search::{Search, open_all};
+use super::{labels, output};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use cllib::{Library, Slice, SliceState};
+use cllib::{Graph, Library, Slice};
 use std::path::PathBuf;
 
 /// Merge the slices of files with the same source, or thin one out
 #[derive(Args)]
 #[command(after_help = "Examples:
   clstub lib lipo k-nvidia.cllib k-mali.cllib -o k.cllib
-  clstub lib lipo k.cllib --thin nvidia -o k-nvidia.cllib")]
+  clstub lib lipo k.cllib --thin nvidia -o k-nvidia.cllib
+  clstub lib lipo k.cllib --strip-source -o release/k.cllib")]
 pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -26,46 +29,70 @@ pub struct Arguments {
     /// Remove every slice, and keep the source
     #[arg(long, conflicts_with_all = ["thin", "remove"])]
     strip: bool,
+    /// Remove the source, and keep the slices. The file then loads only on their devices
+    #[arg(long, conflicts_with = "strip")]
+    strip_source: bool,
+    #[command(flatten)]
+    search: Search,
 }
 
-fn label(slice: &Slice) -> String {
-    device_label(slice.device_name(), slice.driver())
-}
-
-pub fn run(arguments: Arguments) -> Result<()> {
-    let first = Library::open(&arguments.files[0])?;
+/// The first of `libraries`, with the slices of all.
+fn merge(libraries: &[Library]) -> Result<Library> {
     let mut slices: Vec<Slice> = Vec::new();
-    for file in &arguments.files {
-        let library = Library::open(file)?;
-        first.check_same_source(&library).context("cannot merge")?;
+    for library in libraries {
+        libraries[0]
+            .check_same_source(library)
+            .context("cannot merge")?;
         for slice in library.slices() {
-            if slice.state(None) == SliceState::Damaged {
-                eprintln!(
+            if slice.is_damaged() {
+                say(&format!(
                     "warning: the slice for {} in {} is damaged, and is left out",
-                    label(slice),
-                    file.display()
-                );
+                    labels::slice(slice),
+                    library.label()
+                ));
             } else if !slices.iter().any(|kept| kept.is_twin_of(slice)) {
                 slices.push(slice.clone());
             }
         }
     }
-    for part in arguments.thin.iter().chain(&arguments.remove) {
-        let choices: String = slices
-            .iter()
-            .map(|slice| format!("\n  {}", label(slice)))
-            .collect();
-        ensure!(
-            slices.iter().any(|slice| label_has(&label(slice), part)),
-            "no slice matches '{part}'. There are {}{choices}",
-            slices.len()
-        );
+    Ok(libraries[0].with_slices(slices))
+}
+
+impl Arguments {
+    fn chosen_slices(&self, library: &Library) -> Result<Vec<Slice>> {
+        let all: Vec<String> = library.slices().iter().map(labels::slice).collect();
+        for part in self.thin.iter().chain(&self.remove) {
+            labels::require_match("slice", &all, part)?;
+        }
+        let mut slices = library.slices().to_vec();
+        slices.retain(|slice| {
+            let label = labels::slice(slice);
+            let named_in = |parts: &[String]| parts.iter().any(|part| labels::has(&label, part));
+            !self.strip && (self.thin.is_empty() || named_in(&self.thin)) && !named_in(&self.remove)
+        });
+        Ok(slices)
     }
-    slices.retain(|slice| {
-        let named_in = |parts: &[String]| parts.iter().any(|part| label_has(&label(slice), part));
-        !arguments.strip
-            && (arguments.thin.is_empty() || named_in(&arguments.thin))
-            && !named_in(&arguments.remove)
-    });
-    Ok(first.with_slices(slices).save(&arguments.output)?)
+
+    fn result(&self) -> Result<Library> {
+        let merged = merge(&open_all(&self.files)?)?;
+        let library = merged.with_slices(self.chosen_slices(&merged)?);
+        let graph = Graph::resolve(&library, &self.search.linkage()?);
+        output::check_not_input(&self.output, graph.iter().flat_map(Graph::files))?;
+        output::check_copy(&self.output, &library)?;
+        let library = match self.strip_source {
+            true => graph?.without_source()?,
+            false => library,
+        };
+        ensure!(
+            library.has_source() || !library.slices().is_empty(),
+            "{} would have neither source nor a slice; `clstub lib native` makes slices",
+            self.output.display()
+        );
+        Ok(library)
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    // The inputs are read with the output locked, since it may be one of them.
+    output::update(&arguments.output, || arguments.result())
 }

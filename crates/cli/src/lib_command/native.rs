@@ -1,16 +1,19 @@
 //! `clstub lib native`.
 
-use super::{Search, devices, progress};
+use super::progress::{self, say};
+use super::search::{Search, open_all};
+use super::{devices, interrupts, labels, output};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use cllib::{Graph, Kind, Library, Linkage};
+use cllib::{Device, DeviceFacts, Graph, Kind, Library, Linkage, LoadOptions, Slice};
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Add machine code for the selected driver's devices to a library
 #[derive(Args)]
 #[command(after_help = "Examples:
   clstub lib native k.cllib
+  clstub lib native gemm.cllib --variant '-DTILE=8' --variant '-DTILE=16'
   clstub run --driver oclgrind -- clstub lib native k.cllib")]
 pub struct Arguments {
     file: PathBuf,
@@ -20,6 +23,10 @@ pub struct Arguments {
     /// Only the devices with this text in their or their driver's name [default: the first driver's]
     #[arg(long, value_name = "TEXT")]
     device: Option<String>,
+    /// Make a slice for a host that loads with these options. May be repeated; '' is for none
+    #[arg(long = "variant", value_name = "OPTIONS", allow_hyphen_values = true,
+        value_parser = LoadOptions::parse, default_value = "", hide_default_value = true)]
+    variants: Vec<LoadOptions>,
     /// Make the slice for a host that inserts this library
     #[arg(long, value_name = "FILE")]
     insert: Vec<PathBuf>,
@@ -60,6 +67,23 @@ fn ask_pocl_for(sizes: &[[NonZeroU32; 3]], wide_grid: bool) {
     }
 }
 
+fn make_slice(device: &Device, graph: &Graph, file: &Path) -> Result<Option<Slice>> {
+    let variant = labels::variant(graph.options().words());
+    let subject = format!("{} for {}{variant}", file.display(), devices::label(device));
+    let slice = progress::show(&subject, |step| cllib::native(device, graph, step));
+    let slice = slice.map_err(|error| anyhow!("cannot compile {subject}:\n{error}"))?;
+    match &slice {
+        Some(slice) => say(&format!("  made a slice of {} bytes", slice.size())),
+        None => say("  no slice: the device has no linker, so only kernel libraries can have one"),
+    }
+    if slice.is_some() && graph.root().kind() == Kind::Dynamic && device.caches_source_builds() {
+        say(
+            "  this driver needs it only for programs with other options; a kernel library's slice gains more",
+        );
+    }
+    Ok(slice)
+}
+
 pub fn run(arguments: Arguments) -> Result<()> {
     ask_pocl_for(&arguments.work_group_size, arguments.wide_grid);
     let file = &arguments.file;
@@ -69,18 +93,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
         "--insert needs a kernel library, and {} is a dynamic one",
         file.display()
     );
-    let inserted = arguments
-        .insert
-        .iter()
-        .map(|path| Library::open(path))
-        .collect::<cllib::Result<_>>()?;
-    let graph = Graph::resolve(
-        &library,
-        &Linkage {
-            inserted,
-            ..arguments.search.linkage()
-        },
-    )?;
+    let linkage = Linkage {
+        inserted: open_all(&arguments.insert)?,
+        ..arguments.search.linkage()?
+    };
+    let graph = Graph::resolve(&library, &linkage)?;
+    let output = arguments.output.as_ref().unwrap_or(file);
+    output::check_not_input(output, graph.files())?;
+    output::check_copy(output, &library)?;
     let devices = devices::select(arguments.device.as_deref())?;
     ensure!(
         !devices.is_empty(),
@@ -89,29 +109,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
     let mut slices = Vec::new();
     for device in &devices {
-        let subject = format!("{} for {}", file.display(), devices::label(device));
-        let slice = progress::show(&subject, |step| cllib::native(device, &graph, step));
-        match slice.map_err(|error| anyhow!("cannot compile {subject}:\n{error}"))? {
-            Some(slice) => {
-                eprintln!("  made a slice of {} bytes", slice.size());
-                if library.kind() == Kind::Dynamic && device.caches_source_builds() {
-                    eprintln!(
-                        "  this driver needs it only for programs with other options; a kernel library's slice gains more"
-                    );
-                }
-                slices.push(slice);
-            }
-            None => eprintln!(
-                "  no slice: the device has no linker, so only kernel libraries can have one"
-            ),
+        for variant in &arguments.variants {
+            slices.extend(make_slice(
+                device,
+                &graph.clone().with_options(variant.clone()),
+                file,
+            )?);
         }
     }
-    // Compiling takes long, and another command may have added its own slices meanwhile.
-    let latest = Library::open(file)?;
-    library
-        .check_same_source(&latest)
-        .with_context(|| format!("{} was rebuilt while it was being compiled", file.display()))?;
-    Ok(latest
-        .adding(slices)
-        .save(arguments.output.as_ref().unwrap_or(file))?)
+    Ok(interrupts::deferred(|| {
+        library.save_adding(slices, output)
+    })?)
 }

@@ -4,8 +4,6 @@
 //! its library. `docs/cllib-speed.md` explains the rows.
 
 mod child;
-#[path = "../../tests/support/opencl.rs"]
-mod opencl;
 mod workload;
 
 use std::io::Read;
@@ -57,7 +55,7 @@ impl Bench<'_> {
             .args(files)
             .current_dir(self.folder);
         command
-            .env(opencl::LOADER_VARIABLE, self.loader)
+            .env(child::LOADER_VARIABLE, self.loader)
             .env("RUSTICL_ENABLE", "llvmpipe");
         command.envs(["LIBOPENCL_SO_PATH", "OCL_ICD_VENDORS"].map(|name| (name, self.driver)));
         command.envs(
@@ -221,7 +219,7 @@ fn main() {
         .for_each(own_work);
 
     let ours = || clstub_testkit::release_dir().join("libOpenCL.so");
-    let loader = std::env::var_os(opencl::LOADER_VARIABLE).map_or_else(ours, PathBuf::from);
+    let loader = std::env::var_os(child::LOADER_VARIABLE).map_or_else(ours, PathBuf::from);
     for driver in &drivers {
         for workload in workloads
             .iter()

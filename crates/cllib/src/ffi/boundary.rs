@@ -6,12 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::*;
-use crate::error::{ErrorKind, Result, fail};
+use clstub_api::types::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_VALUE, CL_LINK_PROGRAM_FAILURE};
 
-const CL_BUILD_PROGRAM_FAILURE: cl_int = -11;
-const CL_LINK_PROGRAM_FAILURE: cl_int = -17;
-const CL_INVALID_VALUE: cl_int = -30;
+use super::types::*;
+use crate::error::{ErrorKind, Result, fail};
+use crate::install_name;
 
 thread_local! {
     static LOG: RefCell<CString> = RefCell::default();
@@ -120,20 +119,45 @@ fn utf8<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str> {
     Ok(text)
 }
 
-pub(super) unsafe fn optional_text<'a>(text: *const c_char, name: &str) -> Result<Option<&'a str>> {
+pub(super) unsafe fn text<'a>(text: *const c_char, name: &str) -> Result<&'a str> {
     // SAFETY: the caller's contract is `bytes`'s.
-    (!text.is_null())
-        .then(|| utf8(unsafe { bytes(text, name) }?, name))
+    utf8(unsafe { bytes(text, name) }?, name)
+}
+
+pub(super) unsafe fn optional_text<'a>(
+    start: *const c_char,
+    name: &str,
+) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's contract is `bytes`'s.
+    (!start.is_null())
+        .then(|| unsafe { text(start, name) })
         .transpose()
 }
 
+/// A path, or an install name as the path that it stands for.
 pub(super) unsafe fn path(path: *const c_char) -> Result<PathBuf> {
     // SAFETY: the caller's contract is `bytes`'s.
     let bytes = unsafe { bytes(path, "path") }?;
     #[cfg(unix)]
-    return Ok(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into());
+    let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes);
     #[cfg(not(unix))]
-    utf8(bytes, "path").map(Into::into)
+    let path = utf8(bytes, "path")?;
+    install_name::expand(path.into())
+}
+
+/// A struct whose first field is its size, by which a later cllib will know which fields it has.
+pub(super) unsafe fn sized<'a, T>(info: *const T) -> Result<&'a T> {
+    // SAFETY: a struct that is not null has its first field, whatever its size.
+    let size = *unsafe { required(info.cast::<usize>(), "info") }?;
+    if size != size_of::<T>() {
+        fail!(
+            Invalid,
+            "info->size is {size}, and must be the struct's size, {}",
+            size_of::<T>()
+        );
+    }
+    // SAFETY: it has every field.
+    Ok(unsafe { &*info })
 }
 
 pub(super) unsafe fn array<'a, T>(start: *const T, count: usize, name: &str) -> Result<&'a [T]> {

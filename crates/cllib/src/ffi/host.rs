@@ -3,10 +3,12 @@
 use std::ffi::{c_char, c_void};
 use std::sync::{Mutex, PoisonError};
 
+use clstub_opencl::{Api, Context, Device};
+
 use super::boundary::{self, attempt, status};
-use super::{cl_bool, cl_context, cl_device_id, cl_int};
+use super::types::{cl_bool, cl_context, cl_device_id, cl_int};
+use crate::driver::DeviceFacts;
 use crate::error::{Result, fail};
-use crate::{Api, Context, Device};
 
 static API: Mutex<Option<Api>> = Mutex::new(None);
 
@@ -19,13 +21,13 @@ fn api() -> Result<Api> {
     match chosen {
         Some(api) => Ok(api),
         // No lock is held while a library is opened: its constructors may call back.
-        None => Api::of_host().map(|found| *chosen_api().get_or_insert(found)),
+        None => Ok(Api::of_host().map(|found| *chosen_api().get_or_insert(found))?),
     }
 }
 
 pub(super) unsafe fn held(context: cl_context) -> Result<Context> {
     // SAFETY: the context is null or the host's.
-    unsafe { Context::from_raw(api()?, context) }
+    Ok(unsafe { Context::from_raw(api()?, context) }?)
 }
 
 /// Gives the address of the OpenCL function `name`, or NULL if there is none.
@@ -48,7 +50,7 @@ pub unsafe extern "C" fn cllibSupportsDynamicLibraries(device: cl_device_id) -> 
         return false.into();
     }
     // SAFETY: the device is the host's.
-    let device = attempt(|| unsafe { Device::from_raw(api()?, device) });
+    let device = attempt(|| Ok(unsafe { Device::borrow_raw(api()?, device) }?));
     device
         .is_ok_and(|device| device.supports_dynamic_libraries())
         .into()

@@ -1,16 +1,13 @@
-//! The calls that load, make, describe and save libraries.
+//! The calls that load and describe libraries.
 
 use std::ffi::{CString, c_char, c_void};
 use std::ptr::null;
 use std::sync::{Arc, OnceLock};
 
-use super::boundary::{
-    self, array, bytes, c_string, new_handle, object, optional_text, recount, required, set_log,
-    status,
-};
-use super::host::held;
-use super::{cl_context, cl_int, cl_uint};
-use crate::{Graph, InstallName, Kind, Library, Linkage, Options, Result, Source};
+use super::boundary::{self, array, c_string, new_handle, object, recount, required};
+use super::types::{cl_int, cl_uint};
+use crate::error::Result;
+use crate::library::{Kind, Library};
 
 /// Kernels, to make a program of.
 pub const CLLIB_KIND_KERNELS: cl_uint = 1;
@@ -37,7 +34,7 @@ pub struct _cllib_library {
 /// A library in memory. It never changes, and any thread may use it.
 pub type cllib_library = *mut _cllib_library;
 
-fn handle(library: Library) -> cllib_library {
+pub(super) fn handle(library: Library) -> cllib_library {
     let install_name = library
         .install_name()
         .map(|name| c_string(&name.to_string()));
@@ -66,34 +63,9 @@ pub(super) unsafe fn list(
     }
 }
 
-/// A library of one source text, from the arguments that two functions share.
-pub(super) unsafe fn from_source(
-    source: *const c_char,
-    options: *const c_char,
-    install_name: Option<InstallName>,
-    count: cl_uint,
-    libraries: *const cllib_library,
-) -> Result<Library> {
-    // SAFETY: each argument is null or valid.
-    let (text, options, libraries) = unsafe {
-        (
-            bytes(source, "source")?,
-            optional_text(options, "options")?,
-            list(libraries, count, "libraries")?,
-        )
-    };
-    Library::new(
-        &[Source::Text {
-            name: "<source>",
-            text,
-        }],
-        Options::parse(options.unwrap_or_default())?,
-        install_name,
-        &libraries,
-    )
-}
-
 /// Reads a `.cllib` file of either kind. Its dependencies are read each time that it is linked.
+/// Here and in every other call, a path may be an install name: `@executable_path` and
+/// `@loader_path` both mean the folder of the running program.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cllibLoadLibrary(
     path: *const c_char,
@@ -105,6 +77,13 @@ pub unsafe extern "C" fn cllibLoadLibrary(
             Library::open(&boundary::path(path)?).map(handle)
         })
     }
+}
+
+/// Reads `default.cllib` from the folder of the running program.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cllibLoadDefaultLibrary(errcode_ret: *mut cl_int) -> cllib_library {
+    // SAFETY: each argument is null or valid.
+    unsafe { cllibLoadLibrary(c"@executable_path/default.cllib".as_ptr(), errcode_ret) }
 }
 
 /// Reads the bytes of a `.cllib` file, which are copied. `loader_path` is the folder that
@@ -128,66 +107,6 @@ pub unsafe extern "C" fn cllibLoadLibraryFromData(
             }))
         })
     }
-}
-
-/// Makes a library from source text, linked against `libraries`. With an `install_name` it is a
-/// dynamic library, and with NULL a kernel library. `options` may be NULL. Headers are read now,
-/// from the working folder and the `-I` folders. With a `context` the source is compiled to find
-/// its errors; with NULL only its symbols are checked.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn cllibCreateLibrary(
-    context: cl_context,
-    source: *const c_char,
-    options: *const c_char,
-    install_name: *const c_char,
-    num_libraries: cl_uint,
-    libraries: *const cllib_library,
-    errcode_ret: *mut cl_int,
-) -> cllib_library {
-    // SAFETY: each argument is null or valid.
-    unsafe {
-        object(errcode_ret, || {
-            let install_name = optional_text(install_name, "install_name")?
-                .map(|name| name.to_owned().try_into())
-                .transpose()?;
-            let library = from_source(source, options, install_name, num_libraries, libraries)?;
-            let context = (!context.is_null()).then(|| held(context)).transpose()?;
-            set_log(&crate::check(
-                context.as_ref(),
-                &Graph::resolve(&library, &Linkage::default())?,
-            )?);
-            Ok(handle(library))
-        })
-    }
-}
-
-/// Writes `library` to `path` in one step. With a `context` it is first compiled into a slice for
-/// each of the context's devices, which can take a minute. With NULL it is written as it is.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn cllibSaveLibrary(
-    library: cllib_library,
-    context: cl_context,
-    path: *const c_char,
-) -> cl_int {
-    status(|| {
-        // SAFETY: each argument is null or valid.
-        let (library, path) = unsafe {
-            (
-                &required(library, "library")?.library,
-                boundary::path(path)?,
-            )
-        };
-        if context.is_null() {
-            return library.save(&path);
-        }
-        // SAFETY: as above.
-        let context = unsafe { held(context) }?;
-        let graph = Graph::resolve(library, &Linkage::default())?;
-        let slices: Result<Vec<_>> = crate::Device::distinct(context.devices())
-            .map(|device| crate::native(device, &graph, &|_| {}))
-            .collect();
-        library.adding(slices?.into_iter().flatten()).save(&path)
-    })
 }
 
 /// Adds a reference. A new library has one.

@@ -5,32 +5,22 @@
 
 #![allow(non_camel_case_types, non_snake_case, clippy::missing_safety_doc)]
 
+// The header follows this order.
+mod types;
+
 mod boundary;
 mod host;
 mod library;
+
+mod create;
+mod link;
 mod program;
+mod save;
 
-use std::ffi::c_void;
-
+pub use self::create::*;
 pub use self::host::*;
 pub use self::library::*;
+pub use self::link::*;
 pub use self::program::*;
-
-// The header takes these from OpenCL's own.
-pub type cl_int = i32;
-pub type cl_uint = u32;
-pub type cl_bool = u32;
-pub type cl_context = *mut c_void;
-pub type cl_device_id = *mut c_void;
-pub type cl_program = *mut c_void;
-
-/// A file could not be found, read or written.
-pub const CLLIB_FILE_ERROR: cl_int = -7001;
-/// The bytes are not a library, are damaged, or come from a later format version.
-pub const CLLIB_INVALID_LIBRARY: cl_int = -7002;
-/// The input is past one of the limits in the manual.
-pub const CLLIB_LIMIT_EXCEEDED: cl_int = -7003;
-/// There is no OpenCL library, or the device can neither compile the source nor use a slice.
-pub const CLLIB_UNAVAILABLE: cl_int = -7004;
-/// A fault in cllib itself. The log says where.
-pub const CLLIB_INTERNAL_ERROR: cl_int = -7005;
+pub use self::save::*;
+pub use self::types::*;

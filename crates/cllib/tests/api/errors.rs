@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 use cllib::ffi::*;
 
 use crate::host::*;
+use crate::plan::Plan;
 use crate::spy::spy;
 
 on_every_driver! {
@@ -48,6 +49,22 @@ on_every_driver! {
         assert_fails(library, BUILD_FAILURE, &["<source>:2:22", "oops"]);
     }
 
+    fn a_struct_that_contradicts_itself_is_refused(host) {
+        let (path, sources) = (Some("k.cllib"), &[("k.cl", "")][..]);
+        for (plan, cause) in [
+            (Plan::default(), "there is no source"),
+            (Plan { path, sources, ..Plan::default() }, "only one of path, library and sources"),
+            (Plan { path, options: Some("-DN=1"), ..Plan::default() }, "a library takes load_options"),
+            (Plan { path, headers: sources, ..Plan::default() }, "only for sources"),
+        ] {
+            assert_fails(plan.link(host), INVALID_VALUE, &[cause]);
+        }
+        // SAFETY: null is allowed for every pointer.
+        let create = |info| outcome(|code| unsafe { cllibCreateProgram(host.context(), info, code) });
+        assert_fails(create(&cllib_program_info::default()), INVALID_VALUE, &["info->size is 0"]);
+        assert_fails(create(null()), INVALID_VALUE, &["info is NULL"]);
+    }
+
     fn unused_code_may_lack_its_symbols(host) {
         let source = "int absent(void); int never_called(void) { return absent(); } int f(void) { return 3; }";
         let library = Lib::create(host.context(), source, "-cl-mad-enable", Some("/f.cllib"), &[]).unwrap();
@@ -74,7 +91,7 @@ fn null_arguments_are_refused() {
         assert_fails(
             outcome(|code| cllibCreateLibrary(null_mut(), null(), null(), null(), 0, null(), code)),
             INVALID_VALUE,
-            &["source is NULL"],
+            &["text of a source is NULL"],
         );
         let entries = [null_mut()];
         let result = outcome(|code| {

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use cllib::ffi::*;
-use cllib::{ErrorKind, Graph, Library, Linkage, Options, SliceState, Source, limits};
+use cllib::{ErrorKind, Graph, Library, Linkage, Options, Source, limits};
 use clstub_testkit::Scratch;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -37,6 +37,12 @@ fn with_field(pointer: &str, value: Value) -> Vec<u8> {
     forge(1, manifest.to_string().as_bytes())
 }
 
+fn with_new_field(name: &str, value: Value) -> Vec<u8> {
+    let mut manifest = manifest();
+    manifest[name] = value;
+    forge(2, manifest.to_string().as_bytes())
+}
+
 #[test]
 fn every_changed_byte_is_an_error_a_lost_slice_or_harmless() {
     let intact = Library::from_bytes(KERNELS).unwrap();
@@ -49,7 +55,7 @@ fn every_changed_byte_is_an_error_a_lost_slice_or_harmless() {
                 assert_eq!(error.kind(), ErrorKind::Damaged, "byte {index}: {error}");
                 errors += 1;
             }
-            Ok(library) if library.slices()[0].state(None) == SliceState::Damaged => {
+            Ok(library) if library.slices()[0].is_damaged() => {
                 intact.check_same_source(&library).unwrap();
                 lost_slices += 1;
             }
@@ -72,8 +78,8 @@ fn every_changed_byte_is_an_error_a_lost_slice_or_harmless() {
 fn files_that_lie_are_refused_by_cause() {
     for (bytes, cause) in [
         (
-            forge(2, b"anything"),
-            "format version 2, and this cllib reads up to 1",
+            forge(3, b"anything"),
+            "format version 3, and this cllib reads up to 2",
         ),
         (forge(1, b"{"), "the manifest: EOF"),
         (
@@ -87,6 +93,14 @@ fn files_that_lie_are_refused_by_cause() {
         (
             with_field("/files/1/checksum", json!("0".repeat(64))),
             "factor.cl does not match its checksum",
+        ),
+        (
+            with_new_field("more_parts", json!([manifest()])),
+            "a dynamic library has no other",
+        ),
+        (
+            with_new_field("removed_source", json!("0".repeat(64))),
+            "only a kernel library that needs no other",
         ),
         (
             with_field("/install_name", Value::Null),
@@ -232,7 +246,8 @@ proptest! {
         let library = Library::new(&sources, options, Some(format!("/{name}x").try_into().unwrap()), &[]).unwrap();
         let read = exercise(&library.to_bytes().unwrap()).unwrap();
         library.check_same_source(&read).unwrap();
-        prop_assert_eq!((library.file_names(), library.options(), library.names()), (read.file_names(), read.options(), read.names()));
+        let (part, read_part) = (&library.parts()[0], &read.parts()[0]);
+        prop_assert_eq!((part.file_names(), part.options(), library.names()), (read_part.file_names(), read_part.options(), read.names()));
     }
 
     #[test]

@@ -6,10 +6,11 @@ use std::ptr::{null, null_mut};
 
 use cllib::ffi::*;
 use cllib::{Library, Options, Source};
+use clstub_opencl::{Api, Device};
 pub use clstub_testkit::drivers::{Driver, OCLGRIND_ICD, POCL, RUSTICL};
 use clstub_testkit::{Run, Scratch, release_dir};
 
-use crate::opencl::{LOADER_VARIABLE, Object, Session};
+use crate::opencl::{CL, LOADER_VARIABLE, Object, Session};
 use crate::spy;
 
 /// Makes a test for each driver out of each function. It gets a `Host`, and a new working folder.
@@ -250,7 +251,7 @@ impl Drop for Lib {
     }
 }
 
-fn optional(text: &Option<CString>) -> *const c_char {
+pub fn optional(text: &Option<CString>) -> *const c_char {
     text.as_ref().map_or(null(), |text| text.as_ptr())
 }
 
@@ -295,6 +296,14 @@ impl Host {
         self.session.context
     }
 
+    /// The driver, as a slice names it.
+    pub fn driver_version(&self) -> String {
+        // SAFETY: the table is a libOpenCL's, and the device is one of its own.
+        let device =
+            unsafe { Device::borrow_raw(Api::from_table(&CL).unwrap(), self.session.devices[0]) };
+        device.unwrap().driver().into()
+    }
+
     /// What the kernel `k` stores.
     pub fn run<const N: usize>(&self, program: &Linked) -> [i32; N] {
         self.session
@@ -309,7 +318,8 @@ impl Host {
         let program =
             outcome(|code| unsafe { cllibLoadProgram(self.context(), c(path).as_ptr(), code) })?;
         let values = self.session.run_on(0, program, "k", 1, N);
-        assert_eq!(crate::cl!(clReleaseProgram(program => Object) -> i32), 0);
+        // SAFETY: the program is ours to release.
+        assert_eq!(unsafe { CL.clReleaseProgram(program) }, 0);
         Ok(values.try_into().unwrap())
     }
 
@@ -367,7 +377,7 @@ impl Host {
     #[track_caller]
     pub fn assert_linked(&self, program: &Linked, route: u32) {
         assert!(spy::spy().links > 0, "the linker was not tried: {}", log());
-        let excused = self.driver == RUSTICL && log().contains("clLinkProgram failed");
+        let excused = self.driver == RUSTICL && log().contains("clLinkProgram returned");
         assert_eq!(
             program.route(),
             if excused { CLLIB_ROUTE_JOINED } else { route },

@@ -8,6 +8,7 @@ use std::sync::mpsc::{Sender, channel};
 use cllib::ffi::*;
 
 use crate::host::*;
+use crate::plan::Plan;
 use crate::spy::spy;
 
 /// `k` needs `left` and `right`, which both need `base`. Gives `[base + 1, base + 2]`.
@@ -126,6 +127,21 @@ on_every_driver! {
         let [(0, LINK_FAILURE, log), (program, 0, _)] = &results[..] else { panic!("{results:?}") };
         assert!(log.contains("missing symbol 'thrice'"), "{log}");
         assert_eq!(host.run(&Linked(std::ptr::with_exposed_provenance_mut(*program))), [42]);
+    }
+
+    fn a_file_is_loaded_with_a_callback(host) {
+        diamond("app", 40);
+        let load = |path| {
+            let (sender, receiver) = channel::<Completion>();
+            let data = Box::into_raw(Box::new(sender)).cast();
+            // SAFETY: the arguments are valid until the call returns, which is all that it needs.
+            let start = |info: &_| unsafe { cllibCreateProgramAsync(host.context(), info, Some(completed), data) };
+            assert_eq!(Plan { path: Some(path), ..Plan::default() }.with_program_info(start), 0);
+            receiver.recv().unwrap()
+        };
+        assert_eq!(host.run(&Linked(std::ptr::with_exposed_provenance_mut(load("app/k.cllib").0))), [41, 42]);
+        let (program, status, log) = load("absent.cllib");
+        assert!((program, status) == (0, CLLIB_FILE_ERROR) && log.contains("absent.cllib"), "{log}");
     }
 
     fn each_device_says_whether_it_supports_libraries(host) {

@@ -1,20 +1,22 @@
 //! The C API, on real drivers. Each test runs in a process of its own for each driver.
 
+mod forge;
 #[macro_use]
 mod host;
-#[path = "../support/forge.rs"]
-mod forge;
-#[path = "../support/opencl.rs"]
 mod opencl;
+mod plan;
 mod spy;
-#[path = "../support/testing.rs"]
 mod testing;
 
 mod errors;
 mod format;
 mod header;
+mod includes;
 mod isolation;
+mod load_options;
 mod loading;
 mod overrides;
+mod packaging;
 mod routes;
+mod saving;
 mod slices;

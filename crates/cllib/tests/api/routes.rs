@@ -50,7 +50,7 @@ on_every_driver! {
         spy::reset();
         spy().linker_fails = true;
         assert_eq!(mixed_options(host).route(), CLLIB_ROUTE_JOINED);
-        assert!(log().contains("built as one source, because clLinkProgram failed"), "{}", log());
+        assert!(log().contains("built as one source, because clLinkProgram returned"), "{}", log());
     }
 
     fn language_versions_can_differ(host) {

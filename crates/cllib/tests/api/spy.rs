@@ -1,10 +1,13 @@
 //! Stands between cllib and the real driver, to count its calls and to make faults.
+#![allow(non_snake_case)]
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 use std::sync::{Mutex, MutexGuard};
 
-use crate::cl;
-use crate::opencl::{self, Object};
+use clstub_api::types::*;
+use clstub_api::{Slot, Table, table_of};
+
+use crate::opencl::CL;
 
 #[derive(Default)]
 pub struct Spy {
@@ -31,89 +34,97 @@ pub fn reset() {
     *spy() = Spy::default();
 }
 
-fn refuse(code: *mut i32, error: i32) -> Object {
+unsafe fn refuse(code: *mut cl_int, error: cl_int) -> cl_program {
     // SAFETY: cllib always asks for the code.
     unsafe { *code = error };
     std::ptr::null_mut()
 }
 
-extern "system" fn with_source(
-    context: Object,
-    count: u32,
-    strings: *const *const c_char,
-    lengths: Object,
-    code: *mut i32,
-) -> Object {
-    // SAFETY: cllib passes one string, with a NUL.
-    spy().sources.push(
-        unsafe { CStr::from_ptr(*strings) }
-            .to_string_lossy()
-            .into_owned(),
-    );
-    cl!(clCreateProgramWithSource(context => Object, count => u32, strings => *const *const c_char, lengths => Object, code => *mut i32) -> Object)
+unsafe extern "system" fn clCreateProgramWithSource(
+    context: cl_context,
+    count: cl_uint,
+    strings: *mut *const c_char,
+    lengths: *const usize,
+    code: *mut cl_int,
+) -> cl_program {
+    // SAFETY: the arguments are cllib's. It passes one string, with a NUL.
+    unsafe {
+        spy()
+            .sources
+            .push(CStr::from_ptr(*strings).to_string_lossy().into_owned());
+        CL.clCreateProgramWithSource(context, count, strings, lengths, code)
+    }
 }
 
-extern "system" fn with_binary(
-    context: Object,
-    count: u32,
-    devices: Object,
-    lengths: Object,
-    binaries: Object,
-    statuses: Object,
-    code: *mut i32,
-) -> Object {
+unsafe extern "system" fn clCreateProgramWithBinary(
+    context: cl_context,
+    count: cl_uint,
+    devices: *const cl_device_id,
+    lengths: *const usize,
+    binaries: *mut *const u8,
+    statuses: *mut cl_int,
+    code: *mut cl_int,
+) -> cl_program {
     spy().binaries += 1;
-    if spy().binaries_rejected {
-        return refuse(code, -42);
-    }
-    cl!(clCreateProgramWithBinary(context => Object, count => u32, devices => Object, lengths => Object, binaries => Object, statuses => Object, code => *mut i32) -> Object)
-}
-
-extern "system" fn link(
-    context: Object,
-    count: u32,
-    devices: Object,
-    options: Object,
-    inputs: u32,
-    objects: Object,
-    notify: Object,
-    data: Object,
-    code: *mut i32,
-) -> Object {
-    spy().links += 1;
-    if spy().linker_fails {
-        return refuse(code, -17);
-    }
-    cl!(clLinkProgram(context => Object, count => u32, devices => Object, options => Object, inputs => u32, objects => Object, notify => Object, data => Object, code => *mut i32) -> Object)
-}
-
-extern "system" fn device_info(
-    device: Object,
-    name: u32,
-    room: usize,
-    value: *mut u8,
-    size: Object,
-) -> i32 {
-    let code = cl!(clGetDeviceInfo(device => Object, name => u32, room => usize, value => *mut u8, size => Object) -> i32);
-    let spy = spy();
-    // SAFETY: a buffer that is not null has just been filled, with at least one byte.
-    match unsafe { value.as_mut() } {
-        Some(first) if (name == 0x1028 && spy.no_compiler) || (name == 0x103E && spy.no_linker) => {
-            *first = 0
+    // SAFETY: the arguments are cllib's.
+    unsafe {
+        if spy().binaries_rejected {
+            return refuse(code, CL_INVALID_BINARY);
         }
+        CL.clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, code)
+    }
+}
+
+unsafe extern "system" fn clLinkProgram(
+    context: cl_context,
+    count: cl_uint,
+    devices: *const cl_device_id,
+    options: *const c_char,
+    inputs: cl_uint,
+    objects: *const cl_program,
+    notify: f_pfn_program,
+    data: *mut c_void,
+    code: *mut cl_int,
+) -> cl_program {
+    spy().links += 1;
+    // SAFETY: the arguments are cllib's.
+    unsafe {
+        if spy().linker_fails {
+            return refuse(code, CL_LINK_PROGRAM_FAILURE);
+        }
+        CL.clLinkProgram(
+            context, count, devices, options, inputs, objects, notify, data, code,
+        )
+    }
+}
+
+unsafe extern "system" fn clGetDeviceInfo(
+    device: cl_device_id,
+    name: cl_device_info,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: the arguments are cllib's.
+    let code = unsafe { CL.clGetDeviceInfo(device, name, room, value, size) };
+    let spy = spy();
+    let denied = (name == CL_DEVICE_COMPILER_AVAILABLE && spy.no_compiler)
+        || (name == CL_DEVICE_LINKER_AVAILABLE && spy.no_linker);
+    // SAFETY: a buffer that is not null has just been filled, with at least one byte.
+    match unsafe { value.cast::<u8>().as_mut() } {
+        Some(first) if denied => *first = 0,
         Some(first) if spy.altered_property == Some(name) => *first ^= 1,
         _ => {}
     }
     code
 }
 
-pub extern "C" fn lookup(name: *const c_char, data: Object) -> Object {
+/// For `cllibUseOpenCL`.
+pub unsafe extern "C" fn lookup(name: *const c_char, _: *mut c_void) -> *mut c_void {
+    let own: Table = table_of!(clCreateProgramWithSource clCreateProgramWithBinary clLinkProgram clGetDeviceInfo);
     // SAFETY: cllib passes a C string.
-    match unsafe { CStr::from_ptr(name) }.to_bytes() {
-        b"clCreateProgramWithSource" => with_source as Object,
-        b"clCreateProgramWithBinary" => with_binary as Object,
-        b"clLinkProgram" => link as Object,
-        b"clGetDeviceInfo" => device_info as Object,
-        _ => opencl::lookup(name, data),
-    }
+    let name = unsafe { CStr::from_ptr(name) };
+    let slot = *Slot::ALL.iter().find(|slot| slot.name() == name).unwrap();
+    let table = if own[slot].is_null() { &CL } else { &own };
+    table[slot].cast_mut().cast()
 }

@@ -1,9 +1,9 @@
-//! Makes library files whose checksums are right whatever they hold, so that tests and the fuzzer
+//! Makes library files whose checksums are right whatever they hold, so that tests
 //! get past the reader's first line of defence.
 
 use std::io::{Cursor, Read, Write};
 
-use cllib::{Graph, Library, Linkage};
+use cllib::{Digest, Graph, Library, Linkage};
 
 pub const KERNELS: &[u8] = include_bytes!("../fixtures/v1/k.cllib");
 pub const DYNAMIC: &[u8] = include_bytes!("../fixtures/v1/libutil.cllib");
@@ -21,7 +21,7 @@ pub fn entry(file: &[u8], name: &str) -> Vec<u8> {
 
 /// The dynamic fixture, with another version number and manifest.
 pub fn forge(version: u32, manifest: &[u8]) -> Vec<u8> {
-    let header = format!("{version}\n{}\n", blake3::hash(manifest));
+    let header = format!("{version}\n{}\n", Digest::of(manifest));
     let own = [
         ("cllib", header.into_bytes()),
         ("manifest.json", manifest.to_vec()),

@@ -114,9 +114,15 @@ function(clstub_add_kernel_library name)
   if(arg_NO_COMPILE)
     list(APPEND flags --no-compile)
   endif()
-  set(native "")
+  set(afterwards "")
   if(arg_NATIVE)
-    set(native COMMAND "${clstub}" lib native "${output}" ${shared})
+    list(APPEND afterwards COMMAND "${clstub}" lib native "${output}" ${shared})
+  endif()
+  if(CMAKE_GENERATOR MATCHES "Makefiles")
+    # CMake adds each new dependency file to this list and never drops a name from it, so a header
+    # that is gone would cause a rebuild every time.
+    list(APPEND afterwards COMMAND "${CMAKE_COMMAND}" -E rm -f
+      "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir/compiler_depend.internal")
   endif()
 
   # The library stores its files' names relative to the working folder.
@@ -124,7 +130,7 @@ function(clstub_add_kernel_library name)
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND "${clstub}" lib build ${arg_SOURCES} ${linked} ${flags} ${shared}
       -o "${output}" -MF "${depfile}"
-    ${native}
+    ${afterwards}
     DEPENDS ${arg_SOURCES} ${arg_HEADERS} ${linked} ${dependencies} "${clstub}"
     DEPFILE "${depfile}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
@@ -150,7 +156,6 @@ function(_clstub_library_files library own others)
 endfunction()
 
 # Compiles the kernel library `library` into `target`, which then has the header <library>_cllib.h.
-# Call it in the folder that added `target`.
 function(clstub_embed_kernel_library target library)
   _clstub_find_command(clstub prerequisite)
   _clstub_library_files("${library}" file dependencies)
@@ -179,9 +184,14 @@ extern const size_t @symbol@_size;
     DEPENDS "${file}" "${clstub}"
     COMMENT "Embedding kernel library ${library}"
     VERBATIM COMMAND_EXPAND_LISTS)
-  target_sources(${target} PRIVATE "${source}")
+  # A target of its own has this file's policies. Under older ones, `target` would get a second copy
+  # of the rule that builds the library.
+  set(object "${target}_${symbol}")
+  add_library(${object} OBJECT "${source}")
+  set_property(TARGET ${object} PROPERTY POSITION_INDEPENDENT_CODE ON)
+  add_dependencies(${object} ${library})
+  target_sources(${target} PRIVATE "$<TARGET_OBJECTS:${object}>")
   target_include_directories(${target} PRIVATE "${folder}")
-  add_dependencies(${target} ${library})
 endfunction()
 
 cmake_policy(POP)

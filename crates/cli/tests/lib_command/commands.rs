@@ -1,93 +1,10 @@
-//! `clstub lib`, and the C example that loads what it builds.
+//! Each command's usual work, and the C example that loads the result.
 
+use crate::project::{Project, RAMPS};
 use clstub_testkit::drivers::{Driver, OCLGRIND_ICD, OCLGRIND_RUNTIME, POCL, RUSTICL};
-use clstub_testkit::{Output, Run, Scratch, release_dir, root};
+use clstub_testkit::{Run, release_dir};
 use std::fs;
 use std::path::PathBuf;
-
-const EXAMPLE: &str = "examples/kernel_library";
-const RAMPS: &str = "as built: 0 100 200 255\nwith curve() replaced: 255 205 155 105\n";
-
-/// A folder with the example's sources, and the driver to use in it.
-struct Project {
-    folder: Scratch,
-    driver: &'static str,
-}
-
-impl Project {
-    fn new(driver: Driver) -> Self {
-        let folder = Scratch::new();
-        for name in ["shading.h", "shading.cl", "ramp.cl"] {
-            folder.write(name, fs::read(root().join(EXAMPLE).join(name)).unwrap());
-        }
-        Self {
-            folder,
-            driver: driver.library,
-        }
-    }
-
-    /// With `libshading.cllib` and `ramp.cllib`.
-    fn built(driver: Driver) -> Self {
-        let project = Self::new(driver);
-        project
-            .lib("build --dynamic shading.cl -o libshading.cllib")
-            .ok()
-            .quiet();
-        project
-            .lib("build ramp.cl -lshading -o ramp.cllib")
-            .ok()
-            .quiet();
-        project
-    }
-
-    fn run(&self, program: PathBuf) -> Run {
-        Run::new(program)
-            .in_dir(self.folder.dir())
-            .driver(self.driver)
-    }
-
-    fn lib(&self, arguments: &str) -> Run {
-        self.run(release_dir().join("clstub"))
-            .arg("lib")
-            .args(arguments.split(' '))
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.folder.path(name)).unwrap()
-    }
-
-    /// The lines of `info` about slices.
-    fn slices(&self, file: &str) -> Vec<String> {
-        let info = self.lib(&format!("info {file}")).ok().quiet();
-        info.split_once("slices:")
-            .unwrap()
-            .1
-            .lines()
-            .map(|line| line.trim().into())
-            .collect()
-    }
-
-    #[track_caller]
-    fn refuses(&self, arguments: &str, words: &[&str]) {
-        let Output { status, stderr, .. } = self.lib(arguments).output();
-        assert_eq!(status.code(), Some(1), "{stderr}");
-        assert!(
-            words.iter().all(|word| stderr.contains(word)),
-            "{words:?} is not all in: {stderr}"
-        );
-    }
-
-    fn example(&self) -> clstub_testkit::Compile {
-        self.folder.compile(format!("{EXAMPLE}/main.c"), "ramp")
-    }
-
-    fn shared_example(&self) -> PathBuf {
-        self.example()
-            .args([release_dir().join("libcllib.so")])
-            .link_ours()
-            .build()
-    }
-}
 
 fn build_native_and_load(driver: Driver) {
     let project = Project::built(driver);
@@ -410,7 +327,7 @@ fn mistakes_are_named_and_nothing_is_overwritten() {
         ("build absent.cl -o x.cllib", &["cannot read absent.cl"]),
         ("build wide.cl -o x.cllib", &["wide.cl", "UTF-16"]),
         (
-            "build ramp.cl ramp.cllib -o x.cllib",
+            "build --dynamic ramp.cl ramp.cllib -o x.cllib",
             &["ramp.cllib is a kernel library"],
         ),
         (

@@ -27,6 +27,7 @@ pub struct Folder {
 #[derive(Debug)]
 pub struct Stored {
     path: PathBuf,
+    is_entry: bool,
     /// Its length, rounded up to whole blocks of the disk.
     pub bytes: u64,
     /// When it was last written or read.
@@ -105,12 +106,14 @@ impl Folder {
     /// Removes the entries that were used least recently, if `wanted` more bytes would not fit. It
     /// frees a tenth of the limit, so that the next writes need no listing. Gives the new size.
     fn make_room(&self, wanted: u64) -> io::Result<u64> {
-        for file in self.files(is_temporary)? {
+        let files = self.files(|name| is_entry(name) || is_temporary(name))?;
+        let (mut entries, temporary): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| file.is_entry);
+        for file in temporary {
             if file.used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
                 _ = file.remove();
             }
         }
-        let mut entries = self.entries()?;
         let mut total = wanted + entries.iter().map(|entry| entry.bytes).sum::<u64>();
         if total > self.limit {
             entries.sort_unstable_by_key(|entry| entry.used);
@@ -144,12 +147,13 @@ impl Folder {
         for item in listing {
             let item = item?;
             // Another process may have removed the file since it was listed.
-            if item.file_name().to_str().is_some_and(wanted)
+            if let Some(name) = item.file_name().to_str().filter(|name| wanted(name))
                 && let Ok(metadata) = item.metadata()
                 && !metadata.is_dir()
             {
                 files.push(Stored {
                     path: item.path(),
+                    is_entry: is_entry(name),
                     bytes: metadata.len().next_multiple_of(BLOCK),
                     used: metadata.modified()?,
                 });

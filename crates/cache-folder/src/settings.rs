@@ -35,7 +35,7 @@ pub fn folder(path: PathBuf) -> Result<Folder, String> {
 }
 
 /// Reads a number of bytes, which K, M, G or T after it multiplies by a power of 1,024.
-fn size(text: &str) -> Option<u64> {
+pub fn size(text: &str) -> Option<u64> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let shift = match unit.to_ascii_uppercase().as_str() {
         "" | "B" => 0,

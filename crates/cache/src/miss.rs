@@ -57,6 +57,11 @@ impl Miss {
         self.is_stored.load(Relaxed)
     }
 
+    /// Whether the binary is taken again after each new kind of launch.
+    pub fn follows_launches(&self) -> bool {
+        self.is_filling && self.compiles == Compiles::AtLaunch && !exit::has_begun()
+    }
+
     /// The build has succeeded.
     pub fn on_build(&self) {
         match self.compiles {
@@ -88,7 +93,7 @@ impl Miss {
 
     /// The host has enqueued `kernel`, with sizes that `shape` sums up. `wait` waits for the launch.
     pub fn on_launch(&self, kernel: HostKernel, shape: &[usize], wait: impl FnOnce()) {
-        if self.is_filling && self.compiles == Compiles::AtLaunch && self.is_new(kernel, shape) {
+        if self.is_new(kernel, shape) {
             wait();
             self.store();
         }
@@ -160,7 +165,7 @@ impl Miss {
 
     fn binaries(&self) -> clstub_opencl::Result<Vec<(cl_device_id, Vec<u8>)>> {
         let request = &self.request;
-        if !(self.is_filling && self.compiles == Compiles::AtLaunch) {
+        if !self.follows_launches() {
             return request.program().all_binaries();
         }
         // PoCL makes a program's binary only once. That of a new program with the same source holds

@@ -123,9 +123,13 @@ impl Bench {
         });
         let printed = |run: Run| run.ok().stdout.trim().parse::<f64>().unwrap();
         let cached = |folder: &Path| printed(run("source").env("LIBOPENCL_CACHE", folder));
-        let [plain, miss] = medians([&|| printed(run("source")), &|| {
-            cached(&self.emptied("empty"))
-        }]);
+        let others = Folder::new(self.emptied("others"), u64::MAX);
+        let miss = || {
+            others.clear().unwrap();
+            others.write(Digest::of(b"other"), &[b"other"]).unwrap();
+            cached(others.path())
+        };
+        let [plain, miss] = medians([&|| printed(run("source")), &miss]);
         let raw = || printed(run("binary"));
         let [raw, few, many] = medians([&raw, &|| cached(&few), &|| cached(&many)]);
         println!("| {title} | {plain:.1} | {miss:.1} | {raw:.2} | {few:.2} | {many:.2} |");

@@ -26,7 +26,7 @@ static FILLING: Table = table_of!(
     clCreateKernel clCreateKernelsInProgram clCloneKernel clRetainKernel clReleaseKernel
     clGetKernelInfo clGetKernelArgInfo
     clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform
-    clEnqueueNDRangeKernel clEnqueueTask clCreateUserEvent
+    clEnqueueNDRangeKernel clEnqueueTask
 );
 
 /// Except when a folder is being filled, launches do not pass through the cache.
@@ -34,7 +34,6 @@ static USUAL: Table = {
     let mut table = Table(FILLING.0);
     table.0[Slot::clEnqueueNDRangeKernel as usize] = std::ptr::null();
     table.0[Slot::clEnqueueTask as usize] = std::ptr::null();
-    table.0[Slot::clCreateUserEvent as usize] = std::ptr::null();
     table
 };
 

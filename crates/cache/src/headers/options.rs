@@ -9,11 +9,10 @@ use std::collections::BTreeSet;
 pub const FOLDER_VARIABLES: [&str; 2] = ["CPATH", "C_INCLUDE_PATH"];
 
 /// Options that start so are known to read no file and to write none.
-const HARMLESS: [&str; 14] = [
+const HARMLESS: [&str; 13] = [
     "-U",
     "-O",
-    "-g",
-    "-w",
+    "-gline-",
     "-cl-",
     "-nv-",
     "-qcom-",
@@ -61,6 +60,7 @@ impl Options {
                 [b'-', b'D', attached @ ..] => {
                     self.definitions.insert(definition(value(attached)));
                 }
+                [b'-', b'w' | b'g'] | [b'-', b'g', b'0'..=b'3'] => {}
                 [b'-', b'W', rest @ ..] if !rest.contains(&b',') => {}
                 _ if HARMLESS.iter().any(|it| word.starts_with(it.as_bytes())) => {}
                 [b'@', ..] | [b'-', b'-' | b'a'..=b'z' | b'A'..=b'Z', ..] => return Err(unknown()),

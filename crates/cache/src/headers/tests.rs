@@ -120,6 +120,7 @@ fn what_no_key_can_cover_is_named() {
         ("", "-include a.h", "-include"),
         ("", "-Wp,-include,a.h", "-Wp"),
         ("", "-I=/d", "-I="),
+        ("", "-working-directory=/d", "-working"),
         ("#include \"/dev/null\"", "", "not a regular file"),
         ("#if __has_include(NAME)", "", "through a macro"),
         ("#define HAS __has_include(<a.h>)", "", "through a macro"),

@@ -343,6 +343,19 @@ static void reset(char **arguments) {
     CHECK(clReleaseProgram(old));
 }
 
+/* Enqueues a launch that cannot start until the call has returned. */
+static void gated(char **arguments) {
+    (void)arguments;
+    cl_kernel kernel = kernel_of(built(SOURCE, "-DVALUE=1"), "value");
+    cl_command_queue queue = clCreateCommandQueue(context, devices[0], 0, NULL);
+    cl_mem out = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof(int), NULL, NULL);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    CHECK(clSetKernelArg(kernel, 0, sizeof out, &out));
+    CHECK(clEnqueueTask(queue, kernel, 1, &gate, NULL));
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    SHOW(clFinish(queue));
+}
+
 static cl_program kept;
 
 static void release_kept(void) {
@@ -379,7 +392,7 @@ int main(int count, char **arguments) {
     const struct { const char *name; void (*play)(char **); } scenes[] = {
         SCENE(queries), SCENE(log_of_warning), SCENE(counts), SCENE(rebuilds), SCENE(links),
         SCENE(callback), SCENE(first_device), SCENE(values), SCENE(source), SCENE(threads),
-        SCENE(reset), SCENE(at_exit), SCENE(global_variable),
+        SCENE(reset), SCENE(at_exit), SCENE(global_variable), SCENE(gated),
     };
     for (size_t index = 0; count > 1 && index < sizeof scenes / sizeof *scenes; index++) {
         if (strcmp(scenes[index].name, arguments[1]) != 0) continue;

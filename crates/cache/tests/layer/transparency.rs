@@ -68,6 +68,11 @@ fn in_a_context_of_two_devices() {
 }
 
 #[test]
+fn filling_does_not_wait_for_a_launch_that_waits_for_the_host() {
+    play(&Rig::on(POCL), &[(&["gated"], "hit")], |run| run);
+}
+
+#[test]
 fn a_hit_has_the_log_of_the_stored_build() {
     let rig = Rig::on(OCLGRIND_ICD);
     let cold = rig.cached(&["log_of_warning"]).ok().stdout;

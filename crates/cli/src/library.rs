@@ -1,7 +1,8 @@
 //! Finds our `libOpenCL`, in the build folder or the install prefix, and loads it.
 
 use anyhow::{Context, Result, anyhow};
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use libloading::Library;
+use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_NOW};
 use std::path::PathBuf;
 
 const FILE_NAME: &str = "libOpenCL.so";
@@ -30,7 +31,7 @@ pub fn find() -> Result<PathBuf> {
 pub fn open() -> Result<&'static Library> {
     let file = find()?;
     // SAFETY: our library's constructor only registers fork handlers.
-    let library = unsafe { Library::open(Some(&file), RTLD_NOW | RTLD_GLOBAL) }
+    let library = unsafe { unix::Library::open(Some(&file), RTLD_NOW | RTLD_GLOBAL) }
         .with_context(|| format!("cannot load {}", file.display()))?;
-    Ok(Box::leak(Box::new(library)))
+    Ok(Box::leak(Box::new(library.into())))
 }

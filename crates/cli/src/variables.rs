@@ -4,30 +4,13 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
-pub const SO_PATH: &str = "LIBOPENCL_SO_PATH";
-pub const DEBUG: &str = "LIBOPENCL_DEBUG";
-pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
-pub const VENDORS: &str = "OCL_ICD_VENDORS";
-pub const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
-pub const DEFAULT_PLATFORM: &str = "OCL_ICD_DEFAULT_PLATFORM";
-pub const LAYERS: &str = "OPENCL_LAYERS";
-pub const LAYER_PATH: &str = "OPENCL_LAYER_PATH";
-
-/// Those that decide which drivers a program gets.
-const CHOOSERS: [&str; 8] = [
-    SO_PATH,
-    "LIBOPENCL_SO_PATH_2",
-    "LIBOPENCL_SO_PATH_3",
-    "LIBOPENCL_SO_PATH_4",
-    FILENAMES,
-    VENDORS,
-    VENDOR_PATH,
-    DEFAULT_PLATFORM,
-];
-const OTHERS: [&str; 4] = [DEBUG, "OCL_ICD_PLATFORM_SORT", LAYERS, LAYER_PATH];
+pub use clstub_api::variables::*;
 
 /// A path that cannot exist.
 const NOWHERE: &str = "/dev/null/none";
+
+/// Those that load our own layers. Each takes the path that its layer writes to.
+pub const OWN_LAYERS: [&str; 2] = [CACHE, TRACE];
 
 /// Leaves the choice of drivers to the system's own lists.
 pub fn choose_nothing(command: &mut Command) {
@@ -50,11 +33,25 @@ pub fn choose_only(command: &mut Command, driver: &OsStr) {
     command.env(SO_PATH, driver);
 }
 
-pub fn drop_layers(command: &mut Command) {
+/// Leaves no layer, but for one of our own if `kept` is its variable.
+pub fn drop_layers(command: &mut Command, kept: Option<&str>) {
+    for name in OWN_LAYERS.into_iter().filter(|&name| kept != Some(name)) {
+        command.env_remove(name);
+    }
     command.env_remove(LAYERS).env(LAYER_PATH, NOWHERE);
 }
 
-/// The variable that `name` is a slip for. `None` if it is one of ours, or nothing like any.
+/// Makes those of our own layers that are switched on write into `folder`, or else nowhere.
+pub fn divert_own_layers(command: &mut Command, folder: Option<&Path>) {
+    for name in OWN_LAYERS {
+        if clstub_host::variable(name).is_some_and(|value| value != "0") {
+            command.env(name, folder.unwrap_or(NOWHERE.as_ref()).join(name));
+        }
+    }
+}
+
+/// The variable that `name` is a slip for. `None` if it is one of ours, or nothing like any. Those
+/// that other tools set are left out: conda also sets `CONDA_PREFIX_1`.
 pub fn meant_by(name: &str) -> Option<&'static str> {
     let known = || CHOOSERS.into_iter().chain(OTHERS);
     let upper = name.to_uppercase();
@@ -69,23 +66,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_variable_that_the_library_reads_is_known_here() {
-        let is_variable = |text: &&str| {
-            text.contains('_') && !text.contains(|c: char| c.is_lowercase() || c.is_whitespace())
-        };
-        let source = include_str!("../../../src/discovery/settings.rs");
-        let mut read: Vec<&str> = source.split('"').filter(is_variable).collect();
-        let mut known = [&CHOOSERS[..], &OTHERS].concat();
-        read.sort();
-        known.sort();
-        assert_eq!(read, known);
-    }
-
-    #[test]
     fn only_near_misses_are_slips() {
         assert_eq!(meant_by("OCL_ICD_VENDOR"), Some(VENDORS));
         assert_eq!(meant_by("libopencl_so_path"), Some(SO_PATH));
-        for name in [SO_PATH, "OCL_ICD_DEBUG", "OPENCL_LIBRARY", "PATH"] {
+        assert_eq!(meant_by("LIBOPENCL_CAHCE"), Some(CACHE));
+        for name in [
+            SO_PATH,
+            TRACE,
+            "OCL_ICD_DEBUG",
+            "OPENCL_LIBRARY",
+            "CONDA_PREFIX_1",
+            "PATH",
+        ] {
             assert_eq!(meant_by(name), None);
         }
     }

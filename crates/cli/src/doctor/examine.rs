@@ -36,6 +36,10 @@ pub fn everything(prober: &Prober) -> Result<(Vec<Row>, Selection)> {
         }
         Some(fault) => {
             (selection.culprits, selection.only_together) = together::culprits(prober, &trials)?;
+            if selection.culprits.is_empty() {
+                selection.culprits.extend(whole.attempt.map(lossy));
+                selection.only_together &= selection.culprits.is_empty();
+            }
             selection.fault = Some(fault);
             let unused = |trial| unused(trial, "not used: the default selection fails");
             trials.into_iter().map(unused).collect()
@@ -54,17 +58,20 @@ fn key(candidate: &Candidate) -> (String, std::ffi::OsString) {
 
 /// The selection's word counts wherever it tried the candidate.
 fn combine(selected: Candidate, alone: Option<&Trial>) -> Row {
-    let mut row = Row {
-        trial: Trial {
-            candidate: selected,
-            fault: None,
-        },
-        fails_only_together: false,
-    };
+    let mut row = Row::new(Trial {
+        candidate: selected,
+        fault: None,
+    });
     let candidate = &mut row.trial.candidate;
     match (candidate.verdict, alone) {
         (Verdict::Used | Verdict::Duplicate, _) | (_, None) => {}
         (Verdict::Untried, Some(alone)) => return unused(alone.clone(), &candidate.reason),
+        // The search leaves out a driver with no device for the sake of an opaque one.
+        (Verdict::NoPlatform, Some(alone))
+            if alone.starts() && alone.candidate.devices().count() == 0 =>
+        {
+            return unused(alone.clone(), &candidate.reason);
+        }
         (_, Some(alone)) if alone.starts() => {
             let Candidate {
                 kind,
@@ -93,10 +100,7 @@ fn unused(mut trial: Trial, reason: &str) -> Row {
         trial.candidate.verdict = Verdict::Untried;
         trial.candidate.reason = reason.into();
     }
-    Row {
-        trial,
-        fails_only_together: false,
-    }
+    Row::new(trial)
 }
 
 /// The library names a file only once it has loaded it.

@@ -37,8 +37,11 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
-    let (rows, selection) = examine::everything(&arguments.prober)?;
+    let (mut rows, selection) = examine::everything(&arguments.prober)?;
+    let is_wsl = nodes::is_wsl(&arguments.dev);
+    rows.iter_mut().for_each(|row| row.advise(is_wsl));
     let mut notes = nodes::notes(&arguments.dev, &rows);
+    notes.extend(notes::devices_listed_twice(&rows));
     notes.extend(notes::about_settings(&arguments.prober, &rows)?);
     let report = report::Report::new(&crate::library::find()?, rows, selection, notes);
     if arguments.json {

@@ -1,7 +1,7 @@
 //! The GPUs' device nodes. A driver that may not open one just lists no device.
 
 use super::report::{Note, NoteKind, Row};
-use crate::advice::Fix;
+use crate::advice::{self, Fix};
 use crate::probe::facts::DeviceKind;
 use crate::text::{lossy, quoted};
 use nix::errno::Errno;
@@ -21,6 +21,11 @@ const NODES: [(&str, &str); 9] = [
     ("", "kgsl-3d"),
     ("", "dxg"),
 ];
+
+/// Windows passes its GPUs to WSL 2 through this one node.
+pub fn is_wsl(dev: &Path) -> bool {
+    dev.join("dxg").exists()
+}
 
 fn find(dev: &Path) -> Vec<PathBuf> {
     let mut nodes = Vec::new();
@@ -55,10 +60,13 @@ pub fn notes(dev: &Path, rows: &[Row]) -> Vec<Note> {
         return vec![Note {
             kind: NoteKind::GpuWithoutDriver,
             text: format!("no driver lists a GPU, although there is {}", list(&nodes)),
-            fix: Fix::new(
-                "Install the GPU's OpenCL driver. An NVIDIA container gets it when \
-                 NVIDIA_DRIVER_CAPABILITIES includes compute.",
-            ),
+            fix: match is_wsl(dev) {
+                true => advice::for_wsl(),
+                false => Fix::new(
+                    "Install the GPU's OpenCL driver. An NVIDIA container gets it when \
+                     NVIDIA_DRIVER_CAPABILITIES includes compute.",
+                ),
+            },
         }];
     }
     let note = |(fix, nodes): (Fix, Vec<PathBuf>)| Note {

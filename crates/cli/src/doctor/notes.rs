@@ -1,12 +1,14 @@
-//! Settings that may not do what the user expects, and drivers that the search does not look at.
+//! Findings about no single candidate: settings that may not do what the user expects, devices that
+//! are listed twice, and drivers that the search does not look at.
 
-use super::report::{Note, NoteKind, Row};
+use super::report::{Note, NoteKind, Row, Status};
 use crate::advice::Fix;
-use crate::probe::facts::Step;
+use crate::probe::facts::{Candidate, Device, Step};
 use crate::probe::{Prober, Scope};
 use crate::text::lossy;
 use crate::{unregistered, variables};
 use anyhow::Result;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub fn about_settings(prober: &Prober, rows: &[Row]) -> Result<Vec<Note>> {
@@ -15,6 +17,50 @@ pub fn about_settings(prober: &Prober, rows: &[Row]) -> Result<Vec<Note>> {
     notes.extend(suspect_layers(rows));
     notes.extend(unregistered_drivers(rows));
     Ok(notes)
+}
+
+/// Two copies of one driver each list the same hardware. Two different drivers may do so by design.
+pub fn devices_listed_twice(rows: &[Row]) -> Vec<Note> {
+    let mut alike: BTreeMap<_, Vec<(&Candidate, &Device)>> = BTreeMap::new();
+    let used = rows.iter().filter(|row| row.status() == Status::Used);
+    for candidate in used.map(Row::candidate) {
+        for platform in &candidate.platforms {
+            for device in &platform.devices {
+                let listings = alike.entry((&platform.name, &device.name)).or_default();
+                listings.push((candidate, device));
+            }
+        }
+    }
+    alike
+        .values()
+        .flat_map(|listings| copies(listings))
+        .collect()
+}
+
+/// `listings` have one name. They are one device, unless all have UUIDs and those differ.
+fn copies(listings: &[(&Candidate, &Device)]) -> Vec<Note> {
+    let by_uuid = listings.iter().all(|(_, device)| device.uuid.is_some());
+    let mut listers: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (candidate, device) in listings {
+        let names = listers.entry(device.uuid.as_ref().filter(|_| by_uuid));
+        names.or_default().push(lossy(&candidate.name));
+    }
+    let note = |mut names: Vec<String>| {
+        names.dedup();
+        let (device, count) = (&listings[0].1.name, names.len());
+        (count > 1).then(|| Note {
+            kind: NoteKind::ListedTwice,
+            text: format!(
+                "{device} is listed by {count} copies of one driver: {}",
+                names.join(", ")
+            ),
+            fix: Fix::new(
+                "A program that uses every device will use it more than once. Keep the newest \
+                 copy, and remove the others.",
+            ),
+        })
+    };
+    listers.into_values().filter_map(note).collect()
 }
 
 fn misspelt_variables() -> impl Iterator<Item = Note> {
@@ -44,7 +90,9 @@ fn hidden_drivers(prober: &Prober, rows: &[Row]) -> Result<Option<Note>> {
         return Ok(None);
     };
     let mut hidden = prober.plan(Scope::System)?;
-    hidden.retain(|entry| entry.step == Step::Registry && !lists(rows, entry.location()));
+    hidden.retain(|entry| {
+        matches!(entry.step, Step::Environment | Step::Registry) && !lists(rows, entry.location())
+    });
     let names: Vec<_> = hidden.iter().map(|entry| lossy(&entry.name)).collect();
     Ok((!names.is_empty()).then(|| Note {
         kind: NoteKind::HiddenDrivers,

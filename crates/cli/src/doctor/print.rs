@@ -136,7 +136,8 @@ impl Page {
             Kind::Exports => " (exports the API)",
             Kind::Opaque => " (no dispatch table)",
             Kind::Pixel => " (Pixel protocol)",
-            Kind::Loader | Kind::VendorLoader => " (loader)",
+            Kind::Loader => " (loader)",
+            Kind::VendorLoader => " (loader with a driver built in)",
         };
         self.line(margin, 0, &title, PLAIN);
         if row.status() != Status::Used {
@@ -150,7 +151,7 @@ impl Page {
             .platforms
             .iter()
             .for_each(|platform| self.platform(platform));
-        row.fixes().iter().for_each(|fix| self.fix(fix));
+        row.fixes.iter().for_each(|fix| self.fix(fix));
     }
 
     fn platform(&mut self, platform: &Platform) {

@@ -48,6 +48,7 @@ pub enum NoteKind {
     HiddenDrivers,
     Unregistered,
     SuspectLayer,
+    ListedTwice,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -67,9 +68,18 @@ pub struct Row {
     pub trial: Trial,
     /// Whether it starts alone, although the default selection refuses it.
     pub fails_only_together: bool,
+    pub fixes: Vec<Fix>,
 }
 
 impl Row {
+    pub fn new(trial: Trial) -> Self {
+        Self {
+            trial,
+            fails_only_together: false,
+            fixes: Vec::new(),
+        }
+    }
+
     pub fn candidate(&self) -> &Candidate {
         &self.trial.candidate
     }
@@ -83,16 +93,24 @@ impl Row {
             Verdict::Missing if !asked_for => Status::Absent,
             Verdict::Untried | Verdict::Duplicate | Verdict::Opaque => Status::Unused,
             Verdict::Loader | Verdict::Stub if !asked_for => Status::Unused,
+            Verdict::NoPlatform if !asked_for && self.candidate().kind == Kind::Loader => {
+                Status::Unused
+            }
+            Verdict::Conflict if self.fails_only_together => Status::Unused,
             _ => Status::Broken,
         }
     }
 
-    pub fn fixes(&self) -> Vec<Fix> {
+    /// Fills in `fixes`.
+    pub fn advise(&mut self, is_wsl: bool) {
         let candidate = self.candidate();
         let own = match candidate.verdict {
             _ if self.fails_only_together => Some(advice::for_company(candidate)),
             Verdict::Untried if candidate.devices().any(|device| device.works()) => {
                 Some(Fix::new("To use it:").with(advice::run_on(candidate)))
+            }
+            Verdict::NoPlatform if is_wsl && candidate.kind != Kind::Loader => {
+                Some(advice::for_wsl())
             }
             _ => advice::for_trial(&self.trial),
         };
@@ -111,7 +129,7 @@ impl Row {
                 fixes.push(fix);
             }
         }
-        fixes
+        self.fixes = fixes;
     }
 }
 
@@ -131,7 +149,7 @@ impl Serialize for Row {
             fault: &'a Option<Fault>,
             fails_only_together: bool,
             platforms: &'a [Platform],
-            fixes: Vec<Fix>,
+            fixes: &'a [Fix],
         }
         let (candidate, fault) = (self.candidate(), &self.trial.fault);
         let known = |path: &std::ffi::OsStr| (!path.is_empty()).then(|| lossy(path));
@@ -148,7 +166,7 @@ impl Serialize for Row {
             fault,
             fails_only_together: self.fails_only_together,
             platforms: &candidate.platforms,
-            fixes: self.fixes(),
+            fixes: &self.fixes,
         }
         .serialize(serializer)
     }
@@ -197,19 +215,30 @@ fn conclude(rows: &[Row], selection: &Selection) -> (bool, String, Option<Fix>) 
             .devices()
             .any(|device| device.works() || device.fails_only_together)
     };
-    let is_driver =
-        |row: &Row| row.status() == Status::Broken || !row.candidate().platforms.is_empty();
+    // A driver that is installed has advice of its own.
+    let is_driver = |row: &Row| {
+        let Candidate {
+            step,
+            kind,
+            platforms,
+            ..
+        } = row.candidate();
+        let is_broken =
+            row.status() == Status::Broken && *step != Step::Layer && *kind != Kind::Loader;
+        is_broken || !platforms.is_empty()
+    };
     let is_culprit_layer = |layer: &Candidate| {
         layer.step == Step::Layer && selection.culprits.contains(&lossy(&layer.name))
     };
     let fix = match rows.iter().map(Row::candidate).find(works_alone) {
         _ if rows.iter().map(Row::candidate).any(is_culprit_layer) => Some(Fix::new(
-            "Take the layer out of OPENCL_LAYERS, or its .lay file out of its folder.",
+            "Take the layer out of OPENCL_LAYERS or the variable that loads it, or its .lay file out \
+             of its folder.",
         )),
         Some(driver) => Some(Fix::new("One driver that works alone:").with(advice::run_on(driver))),
         None if rows.iter().any(is_driver) => None,
         None => Some(Fix::new(
-            "Install your GPU maker's OpenCL driver, or PoCL for the CPU (pocl-opencl-icd on \
+            "Install a driver: your GPU maker's, or PoCL for the CPU (pocl-opencl-icd on \
              Debian and Ubuntu).",
         )),
     };

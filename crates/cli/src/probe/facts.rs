@@ -4,15 +4,29 @@ pub use clstub_api::report::{
     stubOpenclKind as Kind, stubOpenclStep as Step, stubOpenclVerdict as Verdict,
 };
 
+use clstub_api::variables::{CACHE, LAYER_PATH, LAYERS, TRACE};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+
+/// How far a probe goes.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Depth {
+    /// Lists the candidates, and loads none.
+    Plan,
+    /// Selects, and lists the platforms and devices.
+    Devices,
+    /// Also runs the test kernel on each device.
+    Kernels,
+}
 
 /// One line of JSON from the child. Each restarts the time limit.
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     /// The child is about to do this.
     Stage(Stage),
+    /// The search is about to do this to the candidate of this name.
+    Attempt(Stage, OsString),
     /// All that is known so far.
     Candidates(Vec<Candidate>),
     /// The kernel's result on the device that the last stage named.
@@ -21,9 +35,13 @@ pub enum Event {
     Error(String),
 }
 
+/// The child prints this at each [`Event::Stage`], so that a fault quotes only its own stage's output.
+pub const STAGE_MARK: u8 = 0;
+
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Stage {
-    Search,
+    Loading,
+    Starting,
     Devices,
     /// The index counts the devices of all candidates.
     Kernel(usize),
@@ -41,6 +59,8 @@ pub struct Candidate {
     pub library: OsString,
     pub file: OsString,
     pub reason: String,
+    /// The dependency or the other library that `reason` is about.
+    pub detail: String,
     pub platforms: Vec<Platform>,
 }
 
@@ -57,6 +77,7 @@ impl Candidate {
             name,
             file: OsString::new(),
             reason: String::new(),
+            detail: String::new(),
             platforms: Vec::new(),
         }
     }
@@ -94,7 +115,11 @@ impl Candidate {
 
     /// Whether a variable or an argument led to it, rather than one of the system's lists.
     pub fn is_asked_for(&self) -> bool {
-        self.source.starts_with(|c: char| !c.is_lowercase())
+        match self.step {
+            Step::Chain | Step::Filenames | Step::Vendors | Step::Setting => true,
+            Step::Default | Step::Environment | Step::Registry | Step::WellKnown => false,
+            Step::Layer => [LAYERS, LAYER_PATH, CACHE, TRACE].contains(&&*self.source),
+        }
     }
 }
 
@@ -116,6 +141,7 @@ pub struct Device {
     #[serde(rename = "type")]
     pub kind: DeviceKind,
     pub driver_version: String,
+    pub uuid: Option<String>,
     pub kernel: Check,
     /// Whether the kernel, which fails in the default selection, passes on this driver alone.
     pub fails_only_together: bool,

@@ -1,34 +1,29 @@
 //! Asks the library in child processes, so that no driver can take the command down with it.
 
+mod caches;
 pub mod child;
+mod describe;
 pub mod facts;
 mod kernel;
-mod opencl;
+mod linker;
+mod report;
 mod supervise;
-mod trace;
+
+pub use facts::Depth;
 
 use crate::{library, variables};
 use anyhow::Result;
 use clap::ValueEnum;
 use facts::{Candidate, Check, Fault, FaultKind, Kind, Stage, Step, Verdict};
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+use tempfile::TempDir;
 
 const MAX_CANDIDATES: usize = 10_000;
 const MAX_SECONDS: f64 = 86_400.0;
-
-/// How far a probe goes.
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Depth {
-    /// Lists the candidates, and loads none.
-    Plan,
-    /// Selects, and lists the platforms and devices.
-    Devices,
-    /// Also runs the test kernel on each device.
-    Kernels,
-}
 
 /// What a probe lets the library see.
 #[derive(Clone, Copy)]
@@ -48,6 +43,8 @@ pub struct Findings {
     pub candidates: Vec<Candidate>,
     /// What kept the probe from listing the devices. A fault in a kernel is with its device.
     pub fault: Option<Fault>,
+    /// The name of the candidate that the search was trying, if `fault` came during the search.
+    pub attempt: Option<OsString>,
     /// What went wrong when all was done and the process exited.
     pub exit_fault: Option<Fault>,
 }
@@ -110,7 +107,8 @@ impl Prober {
         // A device that takes the child down must not keep the kernel from those after it.
         let mut checks = Vec::new();
         loop {
-            let life = supervise::watch(command(scope, depth, checks.len())?, self.timeout)?;
+            let (command, _scratch) = command(scope, depth, checks.len())?;
+            let life = supervise::watch(command, self.timeout)?;
             findings.candidates = life.candidates;
             checks.extend(life.checks);
             match (life.stage, life.fault) {
@@ -120,7 +118,8 @@ impl Prober {
                     continue;
                 }
                 (Stage::Exit, fault) => findings.exit_fault = fault,
-                (_, fault) => findings.fault = fault,
+                (Stage::Devices, fault) => findings.fault = fault,
+                (_, fault) => (findings.fault, findings.attempt) = (fault, life.attempt),
             }
             let devices = findings
                 .candidates
@@ -169,7 +168,7 @@ impl Prober {
                 Verdict::MissingDependency | Verdict::OldDependency | Verdict::LoadFailed
             )
         {
-            trace::complete(&mut candidate);
+            linker::complete(&mut candidate);
         }
         if candidate.kind == Kind::Loader {
             // Alone it has no drivers, so what it answered means nothing.
@@ -189,33 +188,41 @@ impl Prober {
     }
 }
 
-fn command(scope: Scope, depth: Depth, first_device: usize) -> Result<Command> {
+/// The command of a probe, and a folder that must last as long as it runs.
+fn command(scope: Scope, depth: Depth, first_device: usize) -> Result<(Command, Option<TempDir>)> {
     let mut command = Command::new(std::env::current_exe()?);
+    let scratch = (depth != Depth::Plan)
+        .then(|| caches::isolate(&mut command))
+        .flatten();
+    let folder = scratch.as_ref().map(TempDir::path);
+    variables::divert_own_layers(&mut command, folder);
     let depth = depth.to_possible_value().unwrap_or_default();
     command.args([
         child::SUBCOMMAND,
         depth.get_name(),
         &first_device.to_string(),
     ]);
+    command.args(folder).env_remove(variables::DEBUG);
     match scope {
         Scope::Default => {}
         Scope::System => variables::choose_nothing(&mut command),
         Scope::Alone(layer) if layer.step == Step::Layer => {
             variables::list_only(&mut command, &[]);
-            variables::drop_layers(&mut command);
-            command.env(variables::LAYERS, &layer.name);
+            variables::drop_layers(&mut command, Some(&layer.source));
+            if !variables::OWN_LAYERS.contains(&&*layer.source) {
+                command.env(variables::LAYERS, &layer.name);
+            }
         }
         Scope::Alone(driver) => {
             variables::choose_only(&mut command, &driver.name);
-            variables::drop_layers(&mut command);
+            variables::drop_layers(&mut command, None);
         }
         Scope::Together(drivers) => {
             variables::list_only(&mut command, drivers);
-            variables::drop_layers(&mut command);
+            variables::drop_layers(&mut command, None);
         }
     }
-    command.env(variables::DEBUG, "1");
-    Ok(command)
+    Ok((command, scratch))
 }
 
 /// Maps `items` on several threads. They mostly wait for children, some of which may hang, so

@@ -1,11 +1,12 @@
 //! The parent's side of a probe: reads the child's events, keeps the time, and leaves no process.
 
-use super::facts::{Candidate, Check, Event, Fault, FaultKind, Stage};
+use super::facts::{Candidate, Check, Event, Fault, FaultKind, STAGE_MARK, Stage};
 use crate::process::{read_ready, set_nonblocking, signal_name, wait_for};
 use anyhow::{Context, Result, bail};
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use std::ffi::OsString;
 use std::io::PipeReader;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -18,13 +19,13 @@ const TICK_MILLISECONDS: u8 = 50;
 const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 const KEPT_LINES: usize = 3;
 const KEPT_LINE_CHARS: usize = 300;
-/// How the library starts the lines that it prints.
-const LOG_PREFIX: &str = "clstub: ";
 
 /// What one child did.
 pub struct Life {
     /// The last stage that it announced.
     pub stage: Stage,
+    /// The name of the last candidate that the search tried.
+    pub attempt: Option<OsString>,
     pub candidates: Vec<Candidate>,
     pub checks: Vec<Check>,
     pub fault: Option<Fault>,
@@ -77,7 +78,8 @@ pub fn watch(command: Command, limit: Duration) -> Result<Life> {
     let (mut child, socket, pipe) = start(command).context("cannot start a child process")?;
     let (mut events, mut output) = (Inbox::new(socket)?, Inbox::new(pipe)?);
     let mut life = Life {
-        stage: Stage::Search,
+        stage: Stage::Starting,
+        attempt: None,
         candidates: Vec::new(),
         checks: Vec::new(),
         fault: None,
@@ -111,7 +113,8 @@ pub fn watch(command: Command, limit: Duration) -> Result<Life> {
         }
     };
     if life.stage != Stage::Exit || !status.is_some_and(|status| status.success()) {
-        let output = String::from_utf8_lossy(&output.bytes);
+        let last_stage = output.bytes.rsplit(|&byte| byte == STAGE_MARK).next();
+        let output = String::from_utf8_lossy(last_stage.unwrap_or_default());
         life.fault = Some(fault(status, limit, life.stage, &output));
     }
     Ok(life)
@@ -136,6 +139,7 @@ impl Life {
         for event in serde_json::Deserializer::from_slice(&bytes[..end]).into_iter() {
             match event.context("a probe sent nonsense")? {
                 Event::Stage(stage) => self.stage = stage,
+                Event::Attempt(stage, name) => (self.stage, self.attempt) = (stage, Some(name)),
                 Event::Candidates(candidates) => self.candidates = candidates,
                 Event::Checked(check) => self.checks.push(check),
                 Event::Error(message) => bail!(message),
@@ -162,18 +166,15 @@ fn fault(status: Option<ExitStatus>, limit: Duration, stage: Stage, output: &str
             )
         }
     };
-    let last_attempt = output.rsplit_once(LOG_PREFIX).map_or("", |(_, rest)| rest);
     let time = match stage {
-        Stage::Search if last_attempt.starts_with("opening ") => "loading",
-        Stage::Search => "starting",
+        Stage::Loading => "loading",
+        Stage::Starting => "starting",
         Stage::Devices => "listing devices",
         Stage::Kernel(_) => "running the test kernel",
         Stage::Exit => "exiting",
     };
     let lines = output.lines().map(str::trim);
-    let lines: Vec<_> = lines
-        .filter(|line| !line.is_empty() && !line.starts_with(LOG_PREFIX))
-        .collect();
+    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
     let last_lines = lines[lines.len().saturating_sub(KEPT_LINES)..].iter();
     Fault {
         kind,

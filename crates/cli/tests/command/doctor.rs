@@ -1,39 +1,10 @@
+use crate::json::*;
 use crate::support::*;
 use clstub_testkit::drivers::{self, POCL, RUSTICL};
-use clstub_testkit::{Run, Scratch};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
-
-/// The JSON report, whose `works` must be the exit status.
-fn report(run: Run) -> Value {
-    let output = run.arg("--json").output();
-    let status = output.status.code();
-    let report: Value = serde_json::from_str(&output.quiet()).unwrap();
-    assert_eq!(
-        status,
-        Some(i32::from(report["works"] == false)),
-        "{report:#}"
-    );
-    report
-}
-
-/// The first candidate whose name ends in `name`.
-fn row<'a>(report: &'a Value, name: &str) -> &'a Value {
-    let mut rows = report["candidates"].as_array().unwrap().iter();
-    rows.find(|row| row["name"].as_str().unwrap().ends_with(name))
-        .unwrap_or_else(|| panic!("no {name} in {report:#}"))
-}
-
-fn device<'a>(report: &'a Value, name: &str) -> &'a Value {
-    &row(report, name)["platforms"][0]["devices"][0]
-}
-
-#[track_caller]
-fn assert_says(value: &Value, parts: &[&str]) {
-    assert_has(&value.to_string(), parts);
-}
 
 #[test]
 fn the_systems_drivers_come_in_search_order_and_pass() {
@@ -116,24 +87,6 @@ fn another_loader_in_the_chain_is_judged_by_its_drivers() {
     let loader = row(&report, "libOpenCL.so.1");
     assert_eq!([&loader["status"], &loader["kind"]], ["used", "loader"]);
     assert_eq!(report["works"], true);
-}
-
-/// A library with this soname, whose one symbol has this version.
-fn dependency(scratch: &Scratch, file: &str, version: &str) -> std::path::PathBuf {
-    let script = scratch.write("versions", format!("{version} {{ global: feature; }};"));
-    let source = scratch.write("dependency.c", "int feature(void) { return 0; }");
-    let soname = file.rsplit('/').next().unwrap();
-    let flags = format!("-Wl,-soname,{soname},--version-script={}", script.display());
-    scratch.compile(source, file).shared().args([flags]).build()
-}
-
-/// Registers a mock that needs `library`, and looks for it in that library's folder.
-fn dependent(machine: &Machine, name: &str, library: &std::path::Path) {
-    let compile = machine
-        .scratch
-        .compile_mock(name, &["ON_START=int feature(void);feature()"]);
-    let rpath = format!("-Wl,-rpath,{}", library.parent().unwrap().display());
-    machine.register(name, compile.args([library]).args([rpath]).build());
 }
 
 #[test]
@@ -318,8 +271,11 @@ fn a_broken_driver_that_programs_never_reach_does_not_fail_the_check() {
 fn no_probe_outlives_a_doctor_that_is_killed() {
     let machine = Machine::default();
     machine.mock("hangs", &[&format!("ON_LOAD=fork();{HANG}")]);
+    let caches = machine.scratch.path("caches/");
+    fs::create_dir(&caches).unwrap();
     let mut doctor = machine
         .clstub("doctor --timeout 600")
+        .env("XDG_CACHE_HOME", &caches)
         .0
         .stdout(Stdio::null())
         .spawn()
@@ -328,12 +284,14 @@ fn no_probe_outlives_a_doctor_that_is_killed() {
     doctor.kill().unwrap();
     doctor.wait().unwrap();
     eventually(|| machine.processes() == 0);
+    assert_eq!(caches.read_dir().unwrap().count(), 0);
 }
 
 #[test]
 fn the_kernels_result_is_checked_on_every_device() {
     let machine = Machine::default();
     machine.kernel_mock("wrong", &["ON_READ=data[255]^=1"]);
+    machine.kernel_mock("stale", &["OLD_CODE"]);
     machine.kernel_mock("refuses", &["ON_READ=return CL_OUT_OF_RESOURCES"]);
     machine.kernel_mock("unbuilt", &["BUILD_LOG=\"no libclc\""]);
     let failing = report(machine.clstub("doctor"));
@@ -342,6 +300,7 @@ fn the_kernels_result_is_checked_on_every_device() {
         &["does not work", "passed on no device"],
     );
     assert_says(device(&failing, "wrong.icd"), &["wrong_result", "item 255"]);
+    assert_says(device(&failing, "stale.icd"), &["wrong_result", "item 0"]);
     assert_says(
         device(&failing, "refuses.icd"),
         &["clEnqueueReadBuffer returned CL_OUT_OF_RESOURCES (-5)"],
@@ -355,8 +314,13 @@ fn the_kernels_result_is_checked_on_every_device() {
         "half",
         &["PLATFORMS=2", "ON_READ=if(!platform_of(queue))abort()"],
     );
-    let mixed = report(machine.clstub("doctor"));
-    assert_says(&mixed["summary"], &["OpenCL works", "1 of 5 devices"]);
+    let mixed = report(
+        machine
+            .clstub("doctor")
+            .env("LIBOPENCL_SO_PATH", "/no/lib.so"),
+    );
+    assert_eq!(device(&mixed, "half.icd")["kernel"]["output"], json!([]));
+    assert_says(&mixed["summary"], &["OpenCL works", "1 of 6 devices"]);
     assert_says(
         device(&mixed, "half.icd"),
         &["SIGABRT while running the test kernel"],

@@ -39,18 +39,17 @@ impl Machine {
 
     /// Registers a mock that answers the doctor's kernel.
     pub fn kernel_mock(&self, name: &str, options: &[&str]) {
-        let source = "crates/cli/tests/command/c/kernel_mock.c";
-        let compile = self
-            .scratch
-            .compile(source, &format!("lib{name}.so"))
-            .shared();
         self.register(
             name,
-            compile
-                .define(options)
-                .define(&[&format!("NAME=\"{name}\"")])
-                .build(),
+            self.build_kernel_mock(&format!("lib{name}.so"), name, options),
         );
+    }
+
+    /// Builds such a mock as `file`. Its platform and its device are called `name`.
+    pub fn build_kernel_mock(&self, file: &str, name: &str, options: &[&str]) -> PathBuf {
+        let source = "crates/cli/tests/command/c/kernel_mock.c";
+        let compile = self.scratch.compile(source, file).shared().define(options);
+        compile.define(&[&format!("NAME=\"{name}\"")]).build()
     }
 
     pub fn serve(&self, run: Run) -> Run {
@@ -105,4 +104,22 @@ pub fn on_terminal(words: &str) -> Run {
     run.env("CLSTUB", program())
         .env("SHELL", "/bin/sh")
         .env("TERM", "xterm")
+}
+
+/// A library with this soname, whose one symbol has this version.
+pub fn dependency(scratch: &Scratch, file: &str, version: &str) -> PathBuf {
+    let script = scratch.write("versions", format!("{version} {{ global: feature; }};"));
+    let source = scratch.write("dependency.c", "int feature(void) { return 0; }");
+    let soname = file.rsplit('/').next().unwrap();
+    let flags = format!("-Wl,-soname,{soname},--version-script={}", script.display());
+    scratch.compile(source, file).shared().args([flags]).build()
+}
+
+/// Registers a mock that needs `library`, and looks for it in that library's folder.
+pub fn dependent(machine: &Machine, name: &str, library: &Path) {
+    let compile = machine
+        .scratch
+        .compile_mock(name, &["ON_START=int feature(void);feature()"]);
+    let rpath = format!("-Wl,-rpath,{}", library.parent().unwrap().display());
+    machine.register(name, compile.args([library]).args([rpath]).build());
 }

@@ -50,7 +50,7 @@ function(_clstub_make_absolute paths)
 endfunction()
 
 # Adds the target `name`, which builds one .cllib file. Its property CLSTUB_FILE is that file, and
-# CLSTUB_DEPENDENCIES lists the files of the dynamic libraries below it.
+# CLSTUB_DEPENDENCIES lists the files of the libraries below it.
 function(clstub_add_kernel_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "DYNAMIC;NO_COMPILE;NATIVE" "OUTPUT;INSTALL_NAME;DEVICE"
     "SOURCES;HEADERS;LINK;INCLUDE_DIRECTORIES;DEFINITIONS;OPTIONS;EXPORTS;VARIANTS")
@@ -79,11 +79,7 @@ function(clstub_add_kernel_library name)
     if(TARGET "${library}")
       list(APPEND targets "${library}")
       _clstub_library_files("${library}" file below)
-      get_property(dynamic TARGET "${library}" PROPERTY CLSTUB_DYNAMIC)
       list(APPEND dependencies ${below})
-      if(dynamic)
-        list(APPEND dependencies "${file}")
-      endif()
     elseif(library MATCHES "\\.cllib$")
       get_filename_component(file "${library}" ABSOLUTE)
     else()
@@ -92,6 +88,7 @@ function(clstub_add_kernel_library name)
     endif()
     list(APPEND linked "${file}")
   endforeach()
+  list(APPEND dependencies ${linked})
   list(REMOVE_DUPLICATES dependencies)
 
   foreach(paths arg_SOURCES arg_HEADERS arg_INCLUDE_DIRECTORIES)
@@ -99,7 +96,9 @@ function(clstub_add_kernel_library name)
   endforeach()
   set(shared "")
   _clstub_append_flags(shared --dependency= ${dependencies})
-  _clstub_append_flags(shared --variant= ${arg_VARIANTS})
+  foreach(variant IN LISTS arg_VARIANTS)
+    list(APPEND shared "--variant=${variant}")
+  endforeach()
   _clstub_append_flags(shared --device= ${arg_DEVICE})
   set(flags "")
   _clstub_append_flags(flags -I ${arg_INCLUDE_DIRECTORIES})
@@ -131,7 +130,7 @@ function(clstub_add_kernel_library name)
     COMMAND "${clstub}" lib build ${arg_SOURCES} ${linked} ${flags} ${shared}
       -o "${output}" -MF "${depfile}"
     ${afterwards}
-    DEPENDS ${arg_SOURCES} ${arg_HEADERS} ${linked} ${dependencies} "${clstub}"
+    DEPENDS ${arg_SOURCES} ${arg_HEADERS} ${dependencies} "${clstub}"
     DEPFILE "${depfile}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Building kernel library ${name}"
@@ -141,7 +140,7 @@ function(clstub_add_kernel_library name)
     add_dependencies(${name} ${targets})
   endif()
   set_target_properties(${name} PROPERTIES
-    CLSTUB_FILE "${output}" CLSTUB_DYNAMIC ${arg_DYNAMIC} CLSTUB_DEPENDENCIES "${dependencies}")
+    CLSTUB_FILE "${output}" CLSTUB_DEPENDENCIES "${dependencies}")
 endfunction()
 
 # Sets `own` to the file of the kernel library `library`, and `others` to those of its dependencies.

@@ -1,6 +1,7 @@
 //! Collects a new library's source files, and every header that they could include on any device.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use clstub_link::{File, Header, Options, Sources, missing_headers, named_headers};
@@ -33,6 +34,8 @@ enum Place {
 pub(crate) struct Gatherer<'a> {
     options: &'a Options,
     linked: Vec<&'a Sources>,
+    /// Their headers, by the last component of the name.
+    linked_headers: HashMap<&'a OsStr, Vec<(usize, usize)>>,
     files: Vec<File>,
     places: Vec<Place>,
     /// The headers that were given by name.
@@ -63,6 +66,10 @@ fn tidy(path: &Path) -> PathBuf {
     tidy
 }
 
+fn last_name(file: &File) -> &OsStr {
+    Path::new(&file.name).file_name().unwrap_or_default()
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
@@ -89,9 +96,19 @@ fn stored_name(path: &Path, otherwise: &Path) -> String {
 impl<'a> Gatherer<'a> {
     /// The headers of the `linked` libraries are found after all others.
     pub fn new(options: &'a Options, linked: Vec<&'a Sources>) -> Self {
+        let mut linked_headers: HashMap<_, Vec<_>> = HashMap::default();
+        for (library, &sources) in linked.iter().enumerate() {
+            for (index, file) in sources.files.iter().enumerate().skip(sources.units) {
+                linked_headers
+                    .entry(last_name(file))
+                    .or_default()
+                    .push((library, index));
+            }
+        }
         Self {
             options,
             linked,
+            linked_headers,
             files: Vec::new(),
             places: Vec::new(),
             given: HashMap::default(),
@@ -220,7 +237,6 @@ impl<'a> Gatherer<'a> {
         }
         let stored = &self.linked[library].files[file];
         // Several libraries can have a copy of one header, each under a name of its own.
-        let last_name = |file: &File| Path::new(&file.name).file_name().map(ToOwned::to_owned);
         let mut copies = self.files.iter().filter(|other| other.text == stored.text);
         let copy = copies.find(|other| last_name(other) == last_name(stored));
         let name = copy.unwrap_or(stored).name.clone();
@@ -232,15 +248,10 @@ impl<'a> Gatherer<'a> {
     /// In the first linked library that has any, the header with the shortest name that ends in `path`.
     fn find_linked(&self, path: &Path) -> Option<(usize, usize)> {
         let path = tidy(path);
-        self.linked
-            .iter()
-            .enumerate()
-            .find_map(|(library, sources)| {
-                let headers = sources.files.iter().enumerate().skip(sources.units);
-                let matching = headers.filter(|(_, file)| Path::new(&file.name).ends_with(&path));
-                let (file, _) = matching.min_by_key(|(_, file)| file.name.len())?;
-                path.file_name().map(|_| (library, file))
-            })
+        let name = |&(library, file): &(usize, usize)| &self.linked[library].files[file].name;
+        let namesakes = self.linked_headers.get(path.file_name()?)?.iter().copied();
+        let matching = namesakes.filter(|place| Path::new(name(place)).ends_with(&path));
+        matching.min_by_key(|place| (place.0, name(place).len()))
     }
 
     fn find(&mut self, from: usize, header: &Header) -> Result<Option<usize>> {

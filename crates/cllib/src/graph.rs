@@ -30,7 +30,7 @@ impl Node {
 #[derive(Clone, Debug)]
 pub struct Graph {
     root: Library,
-    /// The inserted libraries, and then the dependencies. Copies of one library are all here.
+    /// Every other library that was given or read, copies too.
     others: Vec<Library>,
     /// First the root's own parts, then the inserted ones, then the rest. Copies are linked once.
     pub(crate) nodes: Vec<Node>,
@@ -68,7 +68,7 @@ impl Graph {
         add(&dependencies, false, Role::Dependency);
         Ok(Self {
             root: root.clone(),
-            others: [linkage.inserted.clone(), dependencies].concat(),
+            others: [&linkage.inserted[..], &linkage.supplied, &dependencies].concat(),
             nodes,
             options: LoadOptions::default(),
         })

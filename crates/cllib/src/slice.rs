@@ -65,12 +65,15 @@ impl Slice {
         (own.device, own.inputs) == (other.device, other.inputs)
     }
 
-    /// Whether it serves the hosts that `old` was made for.
+    /// Whether `old` is of no more use beside it: it is for the same hosts, and either for the same
+    /// device, or made from other inputs for one that goes by the same name.
     pub(crate) fn replaces(&self, old: &Self) -> bool {
-        self.is_twin_of(old)
-            || (self.description.device == old.description.device
-                && self.inserted() == old.inserted()
-                && self.load_options() == old.load_options())
+        let (new, old_code) = (&self.description, &old.description);
+        let same_hosts =
+            (self.inserted(), self.load_options()) == (old.inserted(), old.load_options());
+        let same_name = (self.device_name(), self.driver()) == (old.device_name(), old.driver());
+        let outdated = same_name && new.inputs != old_code.inputs;
+        self.is_twin_of(old) || (same_hosts && (new.device == old_code.device || outdated))
     }
 
     pub fn device_name(&self) -> &str {

@@ -7,6 +7,7 @@ use super::{depfile, devices, labels, output};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use clap::Args;
 use cllib::{Context, Graph, InstallName, Kind, Library, LoadOptions, Recipe, Source};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// Make a library from OpenCL C source, and compile it to find its errors
@@ -193,12 +194,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     output::check_library(&arguments.output)?;
     let graph = Graph::resolve(&library, &arguments.search.linkage()?)?;
     output::check_not_input(&arguments.output, graph.files())?;
-    let named: Vec<_> = inputs.iter().flat_map(|path| path.canonicalize()).collect();
-    inputs.extend(
-        graph
-            .files()
-            .filter(|file| !named.iter().any(|path| path == file)),
-    );
+    let mut named: HashSet<_> = inputs.iter().flat_map(|path| path.canonicalize()).collect();
+    inputs.extend(graph.files().filter(|&file| named.insert(file.into())));
     let depfile = arguments.depfile.as_deref();
     let rule = depfile.map(|depfile| arguments.dependency_rule(depfile, &library, &inputs));
     let rule = rule.transpose()?;

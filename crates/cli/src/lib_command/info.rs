@@ -27,7 +27,7 @@ fn describe(slice: &Slice, graph: Option<&Graph>) -> String {
     if slice.is_damaged() {
         text += ", damaged";
     } else if graph.is_some_and(|graph| graph.outdates(slice)) {
-        text += ", stale: a library has changed";
+        text += ", stale: a library or cllib has changed";
     }
     text
 }

@@ -1,6 +1,5 @@
 //! How devices and slices are shown, and picked by a part of that text.
 
-use crate::text::quoted;
 use anyhow::{Result, ensure};
 use cllib::Slice;
 
@@ -14,10 +13,9 @@ pub fn slice(slice: &Slice) -> String {
 
 /// Text to put after a label, which is empty without load options.
 pub fn variant(options: &[String]) -> String {
-    let words: Vec<String> = options.iter().map(quoted).collect();
-    match words.is_empty() {
-        true => String::new(),
-        false => format!(", with {}", words.join(" ")),
+    match options {
+        [] => String::new(),
+        words => format!(", with {}", words.join(" ")),
     }
 }
 

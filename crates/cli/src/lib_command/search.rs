@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use cllib::{Library, Linkage};
+use cllib::{Kind, Library, Linkage};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -20,8 +20,11 @@ pub struct Search {
 
 impl Search {
     pub fn linkage(&self) -> Result<Linkage> {
+        // A build system passes every library below this one, and cannot tell their kinds apart.
+        let mut supplied = open_all(&self.dependencies)?;
+        supplied.retain(|library| library.kind() == Kind::Dynamic);
         Ok(Linkage {
-            supplied: open_all(&self.dependencies)?,
+            supplied,
             search_dirs: self.library_dirs.clone(),
             executable_dir: Some(self.executable_path.clone().unwrap_or(".".into())),
             ..Linkage::default()

@@ -176,7 +176,7 @@ add_subdirectory(sub)
 clstub_add_kernel_library(mid DYNAMIC SOURCES mid.cl LINK base EXPORTS mid OPTIONS -cl-std=CL1.2)
 add_executable(host "{root}/{HOST}")
 set_target_properties(host PROPERTIES KERNEL_FOLDERS "${{CMAKE_SOURCE_DIR}}/my inc;/none")
-clstub_add_kernel_library(k NATIVE SOURCES k.cl LINK mid DEFINITIONS "TEXT=\"a, b\"" ${{MORE}}
+clstub_add_kernel_library(k NATIVE VARIANTS "" "-DA -DB" SOURCES k.cl LINK mid DEFINITIONS "TEXT=\"a, b\"" ${{MORE}}
   INCLUDE_DIRECTORIES "$<TARGET_PROPERTY:host,KERNEL_FOLDERS>" "$<$<CONFIG:Never>:/never>")
 clstub_embed_kernel_library(host k)
 target_compile_definitions(host PRIVATE EMBEDDED)

@@ -2,7 +2,7 @@
 
 use crate::project::{Project, RAMPS};
 use clstub_testkit::drivers::{Driver, OCLGRIND_ICD, OCLGRIND_RUNTIME, POCL, RUSTICL};
-use clstub_testkit::{Run, release_dir};
+use clstub_testkit::{Run, release_dir, root};
 use std::fs;
 use std::path::PathBuf;
 
@@ -54,7 +54,7 @@ fn build_native_and_load(driver: Driver) {
         .lib("build --dynamic shading.cl -o libshading.cllib")
         .ok()
         .quiet();
-    assert!(project.slices("ramp.cllib")[1].ends_with("stale: a library has changed"));
+    assert!(project.slices("ramp.cllib")[1].ends_with("stale: a library or cllib has changed"));
     assert!(run().starts_with(
         "as built: 1 51 101 151\nwith curve() replaced: 256 206 156 106\nthat was compiled"
     ));
@@ -348,4 +348,43 @@ fn mistakes_are_named_and_nothing_is_overwritten() {
     }
     assert!(before == ["libshading.cllib", "shading.h"].map(|name| project.read(name)));
     assert!(!project.folder.path("x.cllib").exists());
+}
+
+#[test]
+fn the_first_header_s_declarations_still_hold() {
+    let project = Project::built(OCLGRIND_ICD);
+    let first = root().join("crates/cli/tests/lib_command/c/first_api.h");
+    let example = project.example().define(&["CL_TARGET_OPENCL_VERSION=120"]);
+    let example = example.args(["-include".into(), first, release_dir().join("libcllib.so")]);
+    assert!(
+        project
+            .run(example.link_ours().build())
+            .ok()
+            .quiet()
+            .starts_with(RAMPS)
+    );
+}
+
+#[test]
+fn native_replaces_the_slice_that_an_earlier_cllib_made() {
+    let project = Project::new(OCLGRIND_ICD);
+    for name in ["k.cllib", "libutil.cllib"] {
+        let fixture = root().join("crates/cllib/tests/fixtures/v1").join(name);
+        project.folder.write(name, fs::read(fixture).unwrap());
+    }
+    assert!(project.slices("k.cllib")[0].contains("stale"));
+    let progress = project.lib("native k.cllib").ok().stderr;
+    // The old slice stays for its own release of the driver, if this is another.
+    let others = usize::from(!progress.contains("(Oclgrind 21.10)"));
+    let slices = project.slices("k.cllib");
+    assert!(
+        slices.len() == others + 1 && !slices[others].contains("stale"),
+        "{slices:?}"
+    );
+    // A current slice stays beside one for other driver settings.
+    project
+        .lib("native k.cllib")
+        .env("OCLGRIND_BUILD_OPTIONS", "-DA")
+        .ok();
+    assert_eq!(project.slices("k.cllib").len(), others + 2);
 }

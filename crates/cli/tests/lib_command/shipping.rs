@@ -38,7 +38,7 @@ fn native_makes_a_slice_for_each_variant() {
         .ok();
     let slices = project.slices("k.cllib");
     assert!(
-        slices[0].ends_with("-DTILE=8'") && slices[1].ends_with("-cl-mad-enable"),
+        slices[0].ends_with("with -DTILE=8") && slices[1].ends_with("-cl-mad-enable"),
         "{slices:?}"
     );
     let host = project.host("host");

@@ -9,11 +9,11 @@ use cllib::{ErrorKind, Graph, Library, Linkage, Options, Source, limits};
 use clstub_testkit::Scratch;
 use proptest::prelude::*;
 use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::forge::{DYNAMIC, KERNELS, entry, exercise, forge};
 use crate::host::*;
-use crate::testing::{config, soup};
 
 on_every_driver! {
     fn version_1_files_load(host) {
@@ -236,11 +236,14 @@ fn pointers(value: &Value, own: String) -> Vec<String> {
         .collect()
 }
 
+/// Source that need not make sense.
+const TEXT: &str = "(int|kernel|f|é|[ (){};#\"\\\\\n])*";
+
 proptest! {
-    #![proptest_config(config(300))]
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn what_is_written_is_read_back(texts in prop::collection::vec(soup(), 1..4), name in "\\PC{1,12}", value in "[^\r\n]{0,12}") {
+    fn what_is_written_is_read_back(texts in prop::collection::vec(TEXT, 1..4), name in "\\PC{1,12}", value in "[^\r\n]{0,12}") {
         let sources: Vec<_> = texts.iter().map(|text| Source::Text { name: &name, text: text.as_bytes() }).collect();
         let options = Options::from_words([format!("-DX={value}")]).unwrap();
         let library = Library::new(&sources, options, Some(format!("/{name}x").try_into().unwrap()), &[]).unwrap();
@@ -264,7 +267,7 @@ proptest! {
     #[test]
     fn any_manifest_is_refused_or_usable(
         pointer in prop::sample::select(pointers(&manifest(), String::new())),
-        value in prop_oneof![(-1..5).prop_map(Value::from), soup().prop_map(Value::from), Just(json!([])), Just(json!({})), Just(Value::Null)],
+        value in prop_oneof![(-1..5).prop_map(Value::from), TEXT.prop_map(Value::from), Just(json!([])), Just(json!({})), Just(Value::Null)],
     ) {
         if let Err(error) = exercise(&with_field(&pointer, value)) {
             prop_assert_eq!(error.kind(), ErrorKind::Damaged);

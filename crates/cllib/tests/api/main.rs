@@ -6,7 +6,6 @@ mod host;
 mod opencl;
 mod plan;
 mod spy;
-mod testing;
 
 mod errors;
 mod format;

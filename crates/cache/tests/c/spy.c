@@ -3,7 +3,7 @@
  *
  *   SPY_REJECT    refuses binaries, as a driver does after an update
  *   SPY_PLATFORM  gives the platform this name
- *   SPY_THREAD    builds on another thread when it is given a callback, as Intel's runtime does
+ *   SPY_THREAD    builds on another thread when it is given a callback, as the specification allows
  *   SPY_REWRITE   writes to this header during each build, as an editor might
  *   SPY_KILL      kills the process when a binary is asked for
  *

@@ -1,12 +1,12 @@
 //! Looks for a library that is installed where the dynamic linker does not search.
 
 use clstub_api::variables::CONDA_PREFIX;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::Mutex;
 
 /// Where vendors' installers and `make install` put libraries.
 const ROOTS: [&str; 4] = ["/opt", "/usr/local", "/usr/lib64", "/usr/lib"];
@@ -15,19 +15,25 @@ const MAX_ENTRIES: usize = 50_000;
 
 /// A library for this processor that is called `name`. `near` is a file that was installed with it.
 pub fn find(name: &OsStr, near: &Path) -> Option<PathBuf> {
-    static INSTALLED: LazyLock<Libraries> = LazyLock::new(installed);
+    static WALKED: Mutex<BTreeMap<PathBuf, Libraries>> = Mutex::new(BTreeMap::new());
     if name.as_encoded_bytes().contains(&b'/') {
         return None;
     }
     // PREFIX/etc/OpenCL/vendors/NAME.icd belongs with PREFIX/lib.
     let prefixes = near.ancestors().skip(1).take(4).map(Path::to_owned);
     let prefixes = prefixes.chain(std::env::var_os(CONDA_PREFIX).map(PathBuf::from));
-    let nearby =
-        prefixes.flat_map(|prefix| ["lib", "lib64"].map(|lib| prefix.join(lib).join(name)));
-    let ours = machine(&std::env::current_exe().ok()?)?;
-    let fits = |file: &PathBuf| machine(file) == Some(ours);
-    let far = || INSTALLED.get(name)?.iter().find(|file| fits(file)).cloned();
-    std::path::absolute(nearby.into_iter().find(fits).or_else(far)?).ok()
+    let nearby = prefixes.flat_map(|prefix| ["lib", "lib64"].map(|lib| prefix.join(lib)));
+    let roots = nearby.chain(ROOTS.map(PathBuf::from));
+    let ours = machine(&std::env::current_exe().ok()?);
+    let mut walked = WALKED.lock().ok()?;
+    roots.flat_map(std::fs::canonicalize).find_map(|root| {
+        let libraries = walked.entry(root).or_insert_with_key(|root| walk(root));
+        libraries
+            .get(name)?
+            .iter()
+            .find(|file| machine(file) == ours)
+            .cloned()
+    })
 }
 
 /// The bytes of an ELF header that give the word size, the byte order and the processor.
@@ -42,19 +48,17 @@ fn machine(file: &Path) -> Option<[u8; 4]> {
 
 type Libraries = HashMap<OsString, Vec<PathBuf>>;
 
-fn installed() -> Libraries {
+fn walk(root: &Path) -> Libraries {
     let mut libraries = Libraries::new();
-    for root in ROOTS {
-        let (mut folders, mut left) = (VecDeque::from([PathBuf::from(root)]), MAX_ENTRIES);
-        while let Some(folder) = folders.pop_front().filter(|_| left > 0) {
-            for entry in folder.read_dir().into_iter().flatten().flatten().take(left) {
-                left -= 1;
-                let name = entry.file_name();
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    folders.push_back(entry.path());
-                } else if name.to_string_lossy().contains(".so") {
-                    libraries.entry(name).or_default().push(entry.path());
-                }
+    let (mut folders, mut left) = (VecDeque::from([root.to_owned()]), MAX_ENTRIES);
+    while let Some(folder) = folders.pop_front().filter(|_| left > 0) {
+        for entry in folder.read_dir().into_iter().flatten().flatten().take(left) {
+            left -= 1;
+            let name = entry.file_name();
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push_back(entry.path());
+            } else if name.to_string_lossy().contains(".so") {
+                libraries.entry(name).or_default().push(entry.path());
             }
         }
     }

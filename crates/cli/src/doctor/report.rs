@@ -254,3 +254,27 @@ fn blame(selection: &Selection) -> String {
         (true, false) => format!(". These work alone, and fail only together: {names}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The search comes to the system's loader only if the system's registry is empty.
+    #[test]
+    fn a_machine_with_only_a_loader_needs_a_driver_and_nothing_is_broken() {
+        let candidate = Candidate {
+            step: Step::Default,
+            kind: Kind::Loader,
+            verdict: Verdict::NoPlatform,
+            ..Candidate::named("default path", "libOpenCL.so")
+        };
+        let mut row = Row::new(Trial {
+            candidate,
+            fault: None,
+        });
+        row.advise(false);
+        assert!(row.status() == Status::Unused && row.fixes.is_empty());
+        let (works, _, fix) = conclude(&[row], &Selection::default());
+        assert!(!works && fix.unwrap().text.starts_with("Install a driver"));
+    }
+}

@@ -2,7 +2,7 @@
 
 use crate::json::*;
 use crate::support::*;
-use clstub_testkit::drivers::{self, POCL, RUSTICL};
+use clstub_testkit::drivers::{self, Adreno, POCL, RUSTICL};
 use serde_json::Value;
 use std::fs;
 
@@ -70,12 +70,12 @@ fn a_loader_without_drivers_calls_for_a_driver() {
 #[test]
 fn a_library_off_the_linkers_path_is_found_and_the_fix_works() {
     let machine = Machine::default();
-    machine.build_kernel_mock("lib/libstray.so.1", "stray", &[]);
+    machine.build_kernel_mock("lib/x/libstray.so.1", "stray", &[]);
     machine.register("stray", "libstray.so.1");
     machine.register("gone", "libgone.so.1");
     let lost = report(machine.clstub("doctor"));
     let fix = &row(&lost, "stray.icd")["fixes"][0];
-    assert_says(&fix["text"], &["installed as /", "lib/libstray.so.1"]);
+    assert_says(&fix["text"], &["installed as /", "lib/x/libstray.so.1"]);
     assert_says(
         &row(&lost, "gone.icd")["fixes"],
         &["LD_LIBRARY_PATH", "install it again"],
@@ -191,4 +191,24 @@ fn a_driver_that_gives_way_to_an_opaque_one_is_not_broken() {
     let report = report(machine.clstub("doctor"));
     assert_eq!(row(&report, "opaque.icd")["status"], "used");
     assert_eq!(row(&report, "empty.icd")["status"], "unused");
+}
+
+#[test]
+fn a_vendors_loader_is_a_driver() {
+    let machine = Machine::default();
+    let registry = "/etc/OpenCL/vendors".as_ref();
+    Adreno::Shifted.build(&machine.scratch, "vendor", Adreno::INNER, registry);
+    let doctor = || clstub("doctor").env("LD_LIBRARY_PATH", machine.scratch.path("vendor"));
+    let chained = doctor().env("LIBOPENCL_SO_PATH", POCL.library);
+    for (doctor, status) in [(doctor(), "used"), (chained, "unused")] {
+        let report = report(doctor);
+        let mut rows = report["candidates"].as_array().unwrap().iter();
+        let vendor = rows.find(|row| row["name"] == "libOpenCL.so").unwrap();
+        assert_eq!(
+            [&vendor["status"], &vendor["kind"]],
+            [status, "vendor_loader"]
+        );
+        assert_eq!(vendor["platforms"].as_array().unwrap().len(), 1);
+        assert_eq!(vendor["platforms"][0]["name"], "adreno");
+    }
 }

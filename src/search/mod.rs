@@ -10,6 +10,6 @@ mod rules;
 mod tests;
 mod world;
 
-pub use report::{Entry, Report};
+pub use report::{Entry, Kind, Report};
 pub use rules::{Found, run};
 pub use world::{LibraryId, Listed, World};

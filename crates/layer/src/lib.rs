@@ -54,6 +54,23 @@ macro_rules! export {
             // SAFETY: the caller's promise.
             unsafe { $crate::init($start, count, target, count_ret, table_ret) }
         }
+
+        /// Today's Khronos loader passes over a layer that lacks this. There is no `clDeinitLayer`,
+        /// since the layer stays loaded for good.
+        ///
+        /// # Safety
+        /// As `cl_loader_layers` specifies.
+        #[unsafe(no_mangle)]
+        pub unsafe extern "system" fn clInitLayerWithProperties(
+            count: u32,
+            target: *const *const ::std::ffi::c_void,
+            count_ret: Option<&mut u32>,
+            table_ret: Option<&mut *const $crate::Table>,
+            _properties: *const u64,
+        ) -> i32 {
+            // SAFETY: the caller's promise.
+            unsafe { $crate::init($start, count, target, count_ret, table_ret) }
+        }
     };
 }
 

@@ -2,8 +2,9 @@
  *
  *     calls THREADS [DRIVER...]
  *
- * It first swaps through the drivers, if any. The object is the first platform: a do-nothing driver
- * takes any. With -DREAL it makes real objects, and calls that return without waiting for work. */
+ * It first swaps through the drivers, if any. The object is the first platform, or with ON_CONTEXT
+ * set a context: a do-nothing driver takes any. With -DREAL it makes real objects, and calls that
+ * return without waiting for work. */
 #include "../../examples/vector_add.h"
 #include "clock.h"
 
@@ -11,6 +12,7 @@
 #include <pthread.h>
 
 #pragma weak stubOpenclReset
+#pragma weak clCreateContextFromType
 
 enum { CALLS = 20000, BATCHES = 40, MAX_THREADS = 2 };
 
@@ -72,8 +74,11 @@ static job prepare(void) {
 #else
     cl_platform_id platform;
     CHECK(clGetPlatformIDs(1, &platform, NULL));
-    CHECK(clSetKernelArg((cl_kernel)platform, 0, 0, NULL));
-    return (job){(cl_kernel)platform, (cl_command_queue)platform, NULL, {0}};
+    void *object = platform;
+    if (getenv("ON_CONTEXT"))
+        object = clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+    CHECK(clSetKernelArg(object, 0, 0, NULL));
+    return (job){object, object, NULL, {0}};
 #endif
 }
 

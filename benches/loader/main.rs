@@ -101,8 +101,11 @@ fn print_calls(title: &str, rows: &[(String, Vec<f64>)]) {
 
 fn calls(scratch: &Scratch) {
     let mock = |name, kind| scratch.compile_mock(name, &[kind]).args(["-O2"]).build();
-    let [icd, icd_2, exports, opaque] =
-        ["ICD", "ICD2", "EXPORTS", "OPAQUE"].map(|kind| mock(kind, kind));
+    let [icd, icd_2, exports, opaque, classes] =
+        ["ICD", "ICD2", "EXPORTS", "OPAQUE", "CLASSES"].map(|kind| mock(kind, kind));
+    let copies = fs::read_dir(scratch.registry_of_copies(&icd, 1000)).unwrap();
+    let mut thousand: Vec<_> = copies.map(|file| file.unwrap().path()).collect();
+    thousand.retain(|file| file.extension().is_some_and(|it| it == "icd"));
     let stub = scratch
         .compile("tests/c/old_stub.c", "libstub.so")
         .shared()
@@ -128,7 +131,7 @@ fn calls(scratch: &Scratch) {
 
     for threads in ["1", "2"] {
         let run = |program: &Path| Run::new(program).arg(threads);
-        let after: [Contender; 7] = [
+        let after: [Contender; 10] = [
             ("clstub, ICD 2.0", &|| run(&linked).driver(&icd_2)),
             ("clstub, exports", &|| run(&linked).driver(&exports)),
             ("clstub, opaque", &|| run(&linked).driver(&opaque)),
@@ -140,6 +143,15 @@ fn calls(scratch: &Scratch) {
             }),
             ("clstub, an ICD after an opaque driver", &|| {
                 run(&linked).args([&opaque, &icd])
+            }),
+            ("clstub, an opaque driver after an ICD", &|| {
+                run(&linked).args([&icd, &opaque])
+            }),
+            ("the same, with 1,000 drivers between", &|| {
+                run(&linked).arg(&opaque).args(&thousand).arg(&opaque)
+            }),
+            ("clstub, a table for each class", &|| {
+                run(&linked).driver(&classes).env("ON_CONTEXT", "1")
             }),
             ("`dlsym` each time", &|| run(&by_dlsym).driver(&exports)),
         ];

@@ -12,7 +12,8 @@ pub fn has_suffix(path: &Path, suffix: &str) -> bool {
     name[name.len().saturating_sub(suffix.len())..].eq_ignore_ascii_case(suffix.as_bytes())
 }
 
-/// The library that `file` names. A relative path starts at the file's own folder.
+/// The library that `file` names. A relative path starts at the file's own folder, and a bare name
+/// is sought there first: that is where pip puts a driver.
 pub fn read(file: &Path) -> Result<PathBuf, Outcome> {
     let bad = |reason| Verdict::BadEntry.because(reason);
     // Opening a pipe would block.
@@ -22,10 +23,9 @@ pub fn read(file: &Path) -> Result<PathBuf, Outcome> {
         _ => {}
     }
     let library = PathBuf::from(os::from_bytes(parse(&fs::read(file)?).map_err(bad)?));
-    Ok(match file.parent() {
-        Some(folder) if !is_bare(&library) => folder.join(library),
-        _ => library,
-    })
+    let beside = file.parent().unwrap_or(file).join(&library);
+    let is_elsewhere = is_bare(&library) && !beside.is_file();
+    Ok(if is_elsewhere { library } else { beside })
 }
 
 /// The first line that is neither blank nor a comment. Paths are bytes, so nothing is decoded.

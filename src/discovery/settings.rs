@@ -41,6 +41,7 @@ pub struct Settings {
 }
 
 impl Settings {
+    #[inline(never)]
     pub fn from_environment() -> Self {
         let privileged = clstub_host::is_privileged();
         Self::new(clstub_host::untrusted_variable, privileged, system::HOST)

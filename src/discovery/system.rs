@@ -127,16 +127,14 @@ impl System {
             .collect();
         #[cfg(windows)]
         all.extend(windows::drivers());
-        // The system's are read first, so that a link to one does not make it an environment's.
-        let (mut registries, mut registered) = (Registries::default(), Vec::new());
+        let mut registries = Registries::default();
         for folder in self.registries {
-            registered.extend(registries.read(Step::Registry, "registry", folder.as_ref()));
+            all.extend(registries.read(Step::Registry, "registry", folder.as_ref()));
         }
         environments.extend(self.flatpak.map(|folder| ("Flatpak", folder.into())));
         for (source, folder) in environments {
             all.extend(registries.read(Step::Environment, source, &folder));
         }
-        all.extend(registered);
         let well_known = self.well_known.iter();
         all.extend(
             well_known.map(|name| Candidate::new(Step::WellKnown, "well-known driver", name)),

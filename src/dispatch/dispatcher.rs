@@ -98,7 +98,7 @@ impl Dispatcher {
             platforms: Vec::new(),
             expects_standard_layer: false,
         };
-        let found = Draft::default().during(|| search::run(settings.clone(), &mut live));
+        let found = Draft::default().during(|| search::run(&settings, &mut live));
         self.conclude(found, &mut live)
     }
 

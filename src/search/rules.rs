@@ -4,7 +4,6 @@ use super::report::{Entry, Kind, Report};
 use super::world::{LibraryId, Listed, World};
 use crate::discovery::{Candidate, Settings, Step};
 use crate::driver::{Origin, Role};
-use crate::os::is_bare;
 use crate::outcome::{Because, Outcome, Verdict};
 
 /// The steps whose drivers are all used, and sorted together.
@@ -20,7 +19,7 @@ pub struct Found {
     pub report: Report,
 }
 
-pub fn run(settings: Settings, world: &mut dyn World) -> Found {
+pub fn run(settings: &Settings, world: &mut dyn World) -> Found {
     let mut search = Search {
         world,
         entries: Vec::new(),
@@ -31,6 +30,13 @@ pub fn run(settings: Settings, world: &mut dyn World) -> Found {
         search.add(settings.beyond_chain());
         search.list_drivers();
     }
+    finish(search, settings)
+}
+
+/// Apart from `run`, so that its frame is not on the stack while drivers load. The first call may
+/// come on a thread with 16 KB, and the dynamic linker needs most of that.
+#[inline(never)]
+fn finish(mut search: Search, settings: &Settings) -> Found {
     let platforms = search.ordered_platforms(settings.sorts_platforms());
     let mut ignored = settings.ignored();
     let default = settings.default_platform(platforms.len());
@@ -45,16 +51,15 @@ pub fn run(settings: Settings, world: &mut dyn World) -> Found {
         search.attempt(Verdict::Opening, at, &|search| search.load(at).map(drop));
     }
     search.add(ignored);
-    let Search {
-        entries,
-        loaded: layers,
-        ..
-    } = search;
+    let report = Report {
+        entries: search.entries,
+        settings: settings.clone(),
+    };
     Found {
         platforms,
         default,
-        layers,
-        report: Report { entries, settings },
+        layers: search.loaded,
+        report,
     }
 }
 
@@ -174,24 +179,7 @@ impl Search<'_> {
     }
 
     fn load(&mut self, at: usize) -> Result<LibraryId, Outcome> {
-        let Entry {
-            candidate,
-            library: name,
-            ..
-        } = &self.entries[at];
-        // pip's drivers lie beside their `.icd` files, and must not lose to the system's namesakes.
-        let is_sought_beside = candidate.is_entry_file() && is_bare(name);
-        let beside = is_sought_beside.then(|| candidate.name.with_file_name(name));
-        let (first, second) = match beside.as_deref() {
-            Some(beside) if candidate.step == Step::Environment => (beside, Some(&**name)),
-            beside => (&**name, beside),
-        };
-        let (library, file) = match (self.world.load(first), second) {
-            (Err(failure), Some(second)) if failure.verdict == Verdict::Missing => {
-                self.world.load(second)
-            }
-            (result, _) => result,
-        }?;
+        let (library, file) = self.world.load(&self.entries[at].library)?;
         self.entries[at].file = file;
         if let Some(&(first, _)) = self.loaded.iter().find(|loaded| loaded.1 == library) {
             return Err(self.duplicate("is the same library as", first));

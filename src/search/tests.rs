@@ -46,7 +46,7 @@ impl Machine {
 
     fn search(&mut self, variables: &[(&str, &str)]) -> Found {
         let read = |name: &str| Some(variables.iter().find(|it| it.0 == name)?.1.into());
-        run(Settings::new(read, false, &SYSTEM), self)
+        run(&Settings::new(read, false, &SYSTEM), self)
     }
 
     fn list(&mut self, variables: &[(&str, &str)]) -> Vec<usize> {

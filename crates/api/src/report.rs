@@ -27,8 +27,8 @@ pub enum stubOpenclStep {
     Layer,
     /// No library: a variable that has no effect.
     Setting,
-    /// The registry of a conda environment, of pyopencl's wheel or of Flatpak. It is read just
-    /// before the system's.
+    /// The registry of a conda environment, of pyopencl's wheel or of Flatpak. These come just
+    /// after the system's, but are opened before it.
     Environment,
 }
 

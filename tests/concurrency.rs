@@ -9,6 +9,14 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// Kinds of mock driver that are swapped among. Each aborts if it gets another's object.
+const MIXTURES: [[&str; 3]; 4] = [
+    ["EXPORTS", "ICD", "ICD2"],
+    ["OPAQUE", "EXPORTS", "BOUND"],
+    ["CLASSES", "HEAP_CLASSES", "EXPORTS"],
+    ["CLASSES", "OPAQUE", "HEAP_CLASSES"],
+];
+
 fn stress(scratch: &Scratch, program: &Path, job: [&str; 2], drivers: &[impl AsRef<OsStr>]) {
     let run = Run::new(program)
         .args(job)
@@ -40,7 +48,7 @@ fn kernels_run_on_real_drivers_while_other_threads_swap() {
 fn no_object_reaches_the_wrong_kind_of_driver_while_other_threads_swap() {
     let scratch = Scratch::new();
     let program = scratch.program("tests/c/stress.c");
-    for kinds in [["EXPORTS", "ICD", "ICD2"], ["OPAQUE", "EXPORTS", "BOUND"]] {
+    for kinds in MIXTURES {
         stress(
             &scratch,
             &program,
@@ -104,7 +112,7 @@ fn thread_sanitizer_finds_no_race() {
         "-ldl",
     ]);
     let program = link.build();
-    for kinds in [["EXPORTS", "ICD", "ICD2"], ["OPAQUE", "EXPORTS", "ICD"]] {
+    for kinds in MIXTURES {
         stress(
             &scratch,
             &program,
@@ -145,6 +153,63 @@ fn threads_that_make_the_first_call_together_wait_for_one_start() {
         ["contexts", "20"],
         &[scratch.mock("a", &[alone])],
     );
+}
+
+fn first_call(scratch: &Scratch, job: &str, driver: impl AsRef<OsStr>) -> String {
+    let run = Run::new(scratch.program("tests/c/threads.c")).arg(job);
+    run.driver(driver).ok().quiet()
+}
+
+#[test]
+fn a_slow_driver_is_started_once() {
+    let scratch = Scratch::new();
+    let once =
+        "ON_START=static _Atomic int starts; if (!ids && starts++) abort(); if (!ids) sleep(6)";
+    assert_eq!(
+        first_call(&scratch, "two", scratch.mock("a", &[once])),
+        "1\n1\n"
+    );
+}
+
+#[test]
+fn the_first_call_fits_on_a_small_stack() {
+    let scratch = Scratch::new();
+    for kind in ["ICD", "ICD2", "EXPORTS", "OPAQUE"] {
+        assert_eq!(
+            first_call(&scratch, "small", scratch.mock(kind, &[kind])),
+            "1\n"
+        );
+    }
+    // PoCL needs more than this, through any loader.
+    let oclgrind = drivers::OCLGRIND_ICD.library;
+    assert_eq!(first_call(&scratch, "small", oclgrind), "1\n");
+}
+
+#[test]
+fn a_fork_waits_for_a_driver_that_is_being_loaded() {
+    let scratch = Scratch::new();
+    // Its table is ruined until its constructor has ended.
+    let slow =
+        "ON_LOAD=table.slots[1] = abort; sleep(1); table.slots[1] = ADDRESS(clGetPlatformInfo)";
+    assert_eq!(
+        first_call(&scratch, "fork", scratch.mock("a", &[slow])),
+        "1\n1\n"
+    );
+}
+
+#[test]
+fn a_constructor_may_call_or_fork_while_another_thread_starts_a_driver() {
+    let scratch = Scratch::new();
+    let driver = scratch.mock("a", &["ON_START=if (!ids) sleep(1)"]);
+    for action in [
+        "cl_uint n; if (clGetPlatformIDs(0, NULL, &n)) abort()",
+        "sleep(2); if (!fork()) _exit(0)",
+    ] {
+        let on_load = format!("ON_LOAD={action}");
+        let plugin = scratch.compile_mock("plugin", &[&on_load]).link_ours();
+        let job = format!("open:{}", plugin.build().display());
+        assert_eq!(first_call(&scratch, &job, &driver), "1\n");
+    }
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 mod common;
 
-use clstub_testkit::Scratch;
 use clstub_testkit::drivers::{self, OCLGRIND_RUNTIME, POCL};
+use clstub_testkit::{Scratch, release_dir};
 use common::script;
 
 fn layer(scratch: &Scratch, name: &str, options: &[&str]) {
@@ -96,6 +96,40 @@ fn a_layer_that_another_loader_starts_too_sees_each_call_once() {
     assert_eq!(
         output(&scratch, &words),
         format!("L; L; m; {}", POCL.platform)
+    );
+}
+
+#[test]
+fn a_layer_with_both_start_functions_prints_its_summary() {
+    let scratch = Scratch::new();
+    scratch.mock("m", &[]);
+    layer(&scratch, "L", &["SUMMARY=\"summary\""]);
+    let words = "LIBOPENCL_SO_PATH=@/libm.so OPENCL_LAYERS=@/L.so context reset context";
+    assert_eq!(output(&scratch, words), "L; L; summary");
+}
+
+#[test]
+fn our_own_layers_are_found_beside_us_and_stay_or_else_are_missed_aloud() {
+    let scratch = Scratch::new();
+    scratch.mock("m", &[]);
+    let folder = scratch.path("lib/libOpenCL.so.1").with_file_name("");
+    std::fs::copy(
+        release_dir().join("libOpenCL.so"),
+        folder.join("libOpenCL.so.1"),
+    )
+    .unwrap();
+    layer(&scratch, "cache", &[]);
+    std::fs::rename(scratch.path("cache.so"), folder.join("libclstub_cache.so")).unwrap();
+    let words = "LIBOPENCL_SO_PATH=@/libm.so LIBOPENCL_CACHE=1 context \
+                 LIBOPENCL_CACHE= LIBOPENCL_TRACE=1 reset context";
+    let preloaded = script(&scratch, words).system_loader();
+    let output = preloaded
+        .env("LD_PRELOAD", folder.join("libOpenCL.so.1"))
+        .ok();
+    assert_eq!(output.stdout, "cache\ncache\n");
+    assert_eq!(
+        output.stderr,
+        "clstub: LIBOPENCL_TRACE libclstub_trace.so: not found\n"
     );
 }
 

@@ -4,7 +4,7 @@ mod common;
 
 use clstub_testkit::drivers::{self, OCLGRIND_ICD, OCLGRIND_RUNTIME, POCL};
 use clstub_testkit::{Run, Scratch, release_dir};
-use common::script;
+use common::{hide_system_drivers, script};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
@@ -128,11 +128,9 @@ fn clinfo_names_us_and_the_driver() {
 
 #[test]
 fn clpeak_measures_a_device() {
-    let output = Run::new("clpeak")
-        .arg("--kernel-latency")
-        .driver(POCL.library)
-        .ok()
-        .quiet();
+    // Standard error is PoCL's, which counts its compiler's warnings there on some processors.
+    let run = Run::new("clpeak").arg("--kernel-latency");
+    let output = run.driver(POCL.library).ok().stdout;
     assert!(
         output.contains(POCL.platform) && output.contains("Kernel launch latency : "),
         "{output}"
@@ -149,18 +147,23 @@ fn pyopencl_runs_a_kernel() {
         .args(["-c", program])
         .driver(POCL.library)
         .ok();
-    assert_eq!(output.quiet(), format!("{} [0 1 4 9]\n", POCL.platform));
+    assert_eq!(output.stdout, format!("{} [0 1 4 9]\n", POCL.platform));
 }
 
 #[test]
 fn a_privileged_process_ignores_the_variables() {
     let scratch = Scratch::new();
     let trap = scratch.mock("trap", &["ON_LOAD=abort()"]);
-    let rpath = format!("-Wl,-rpath,{}", release_dir().display());
+    scratch.register("etc/OpenCL/vendors", "trap", &trap);
+    let rpath = format!(
+        "-Wl,-rpath,{}:{}",
+        release_dir().display(),
+        scratch.dir().display()
+    );
     let program = scratch
         .compile("tests/c/script.c", "setgid")
         .link_ours()
-        .args([rpath])
+        .args([rpath, "-Wl,--disable-new-dtags".into()])
         .build();
     // Running with another group is enough. Root may give a file to any; others to one of theirs.
     let id = |flag| Run::new("id").arg(flag).ok().stdout;
@@ -176,7 +179,8 @@ fn a_privileged_process_ignores_the_variables() {
     let run = Run::new(&program)
         .args(["list", "report"])
         .driver(&trap)
-        .env("OPENCL_LAYERS", &trap);
+        .env("OPENCL_LAYERS", &trap)
+        .env("CONDA_PREFIX", scratch.dir());
     let output = run.env("LIBOPENCL_DEBUG", "1").ok().quiet();
     assert!(
         output.lines().next().unwrap().contains(POCL.platform),
@@ -184,7 +188,16 @@ fn a_privileged_process_ignores_the_variables() {
     );
     assert_eq!(
         output.matches("ignored: the process is privileged").count(),
-        4,
+        5,
         "{output}"
     );
+
+    hide_system_drivers(&scratch);
+    let output = Run::new(&program)
+        .arg("list")
+        .env("LIBOPENCL_SO_PATH", &trap)
+        .ok();
+    assert_eq!(output.stdout, "error -1001, count 0\n");
+    let why = "clstub: LIBOPENCL_SO_PATH: ignored: the process is privileged; no other driver was found\n";
+    assert_eq!(output.stderr, why);
 }

@@ -4,7 +4,7 @@ mod common;
 
 use clstub_testkit::drivers::{self, CLOVER, OCLGRIND_ICD, POCL, RUSTICL};
 use clstub_testkit::{Run, Scratch, release_dir};
-use common::script;
+use common::{hide_system_drivers, script};
 use std::fs;
 
 fn output(scratch: &Scratch, words: &str) -> String {
@@ -224,15 +224,6 @@ fn another_loader_is_the_last_resort() {
         with_libraries(&scratch, "list context ask"),
         "behind\nbehind\n"
     );
-}
-
-/// Libraries with no platform take the place of each registered driver.
-fn hide_system_drivers(scratch: &Scratch) {
-    let none = scratch.mock("none", &["PLATFORMS=0"]);
-    for file in fs::read_dir("/etc/OpenCL/vendors").unwrap() {
-        let name = fs::read_to_string(file.unwrap().path()).unwrap();
-        fs::copy(&none, scratch.path(name.trim().trim_start_matches('/'))).unwrap();
-    }
 }
 
 #[test]

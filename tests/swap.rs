@@ -150,14 +150,23 @@ fn a_file_that_was_overwritten_in_place_is_refused() {
             .args(["-nostartfiles", "-Wl,--build-id"])
             .build();
     }
-    let words = "LIBOPENCL_SO_PATH=@/libold.so list cp:@/libnew.so:@/libold.so reset list";
-    let output = script(&scratch, words).no_system_drivers().output();
-    assert_eq!(output.stdout, format!("old\n{NONE}\n"));
-    assert!(
-        output
-            .stderr
-            .contains("was overwritten while it was loaded")
-    );
+    fs::copy(scratch.path("libold.so"), scratch.path("same.so")).unwrap();
+    let run = |change: &str| {
+        fs::copy(scratch.path("same.so"), scratch.path("libold.so")).unwrap();
+        let words = format!("LIBOPENCL_SO_PATH=@/libold.so list {change}:@/libold.so reset list");
+        script(&scratch, &words).no_system_drivers().output()
+    };
+    for change in ["patch:@/libnew.so", "cp:@/libnew.so", "cp:@/same.so"] {
+        let output = run(change);
+        assert_eq!(output.stdout, format!("old\n{NONE}\n"), "{change}");
+        assert!(
+            output
+                .stderr
+                .contains("was overwritten while it was loaded")
+        );
+    }
+    // This changes only the file's date.
+    assert_eq!(run("patch:@/same.so").quiet(), "old\nold\n");
 }
 
 #[test]

@@ -1,10 +1,12 @@
 /* A layer. Options, given with -D:
  *   NAME             it prints this string when a context is made; without it, it only passes on
  *   WITH_PROPERTIES  it must be started through clInitLayerWithProperties
+ *   SUMMARY          it has both start functions, and prints this string when it ends
  *   API_VERSION      what it claims */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -40,16 +42,28 @@ static cl_int start(const cl_icd_dispatch *target, cl_uint *count, const cl_icd_
     return below->clGetPlatformIDs(0, NULL, &platforms);
 }
 
-#ifdef WITH_PROPERTIES
+#if defined(WITH_PROPERTIES) || defined(SUMMARY)
 cl_int CL_API_CALL clInitLayerWithProperties(cl_uint slots, const cl_icd_dispatch *target,
                                              cl_uint *count, const cl_icd_dispatch **result,
                                              const cl_ulong *properties) {
     return start(target, count, result);
 }
+#endif
+
+#ifdef WITH_PROPERTIES
 #define start(...) CL_INVALID_OPERATION
+#endif
+
+#ifdef SUMMARY
+void CL_API_CALL clDeinitLayer(void) {
+    puts(SUMMARY);
+}
 #endif
 
 cl_int CL_API_CALL clInitLayer(cl_uint slots, const cl_icd_dispatch *target, cl_uint *count,
                                const cl_icd_dispatch **result) {
+#ifdef SUMMARY
+    atexit(clDeinitLayer);
+#endif
     return start(target, count, result);
 }

@@ -3,7 +3,8 @@
  *   NAME=VALUE   set a variable             reset      stubOpenclReset()
  *   list         print the platforms        default    print the NULL platform's name
  *   report, plan print each candidate       loaded:S   print whether a mapped file's name has S
- *   mv:A:B       rename a file              cp:A:B     overwrite a file in place
+ *   mv:A:B       rename a file              cp:A:B     overwrite a file, as cp does
+ *   patch:A:B    the same, without emptying it first
  *   context[:P]  make a context on platform P (0)
  *   ask          print the name that each context's mock driver answers with
  *   open         build a kernel             run        run every kernel, and print its platform
@@ -90,8 +91,8 @@ static void loaded(const char *part) {
     puts(found ? "loaded" : "not loaded");
 }
 
-static void copy(const char *from, const char *to) {
-    FILE *in = fopen(from, "rb"), *out = fopen(to, "r+b");
+static void copy(const char *from, const char *to, const char *mode) {
+    FILE *in = fopen(from, "rb"), *out = fopen(to, mode);
     for (int byte; (byte = getc(in)) != EOF;)
         putc(byte, out);
     fclose(in);
@@ -118,7 +119,8 @@ static void act(char *word) {
     ON("plan", CHECK(stubOpenclReport(STUB_OPENCL_REPORT_PLAN, print_candidate, NULL)))
     ON("loaded", loaded(a))
     ON("mv", CHECK(rename(a, b)))
-    ON("cp", copy(a, b))
+    ON("cp", copy(a, b, "wb"))
+    ON("patch", copy(a, b, "r+b"))
     ON("context", make_context(a ? atoi(a) : 0))
     ON("ask", ask())
     ON("open", adders[adder_count++] = adder_open())

@@ -56,8 +56,8 @@ typedef enum {
    */
   STUB_OPENCL_STEP_SETTING,
   /**
-   * The registry of a conda environment, of pyopencl's wheel or of Flatpak. It is read just
-   * before the system's.
+   * The registry of a conda environment, of pyopencl's wheel or of Flatpak. These come just
+   * after the system's, but are opened before it.
    */
   STUB_OPENCL_STEP_ENVIRONMENT,
 } stubOpenclStep;

@@ -1,5 +1,6 @@
 //! Reads a DLL's headers, because Windows' error codes do not say what is wrong with it.
 
+use crate::os::names::from_bytes;
 use crate::outcome::{Because, Outcome, Verdict};
 use object::read::pe::{ImageNtHeaders, PeFile};
 use object::{FileKind, LittleEndian, pe};
@@ -57,7 +58,7 @@ pub fn imports(file: &Path) -> Vec<PathBuf> {
             .ok()??;
         let names = table.descriptors().ok()?.map_while(|import| {
             let name = table.name(import.ok()?.name.get(LittleEndian)).ok()?;
-            Some(super::from_bytes(name).into())
+            Some(from_bytes(name).into())
         });
         Some(names.collect())
     };

@@ -32,7 +32,7 @@ impl Caller {
     fn new() -> Self {
         let scratch = Scratch::new();
         let api = Api::read(&scratch);
-        assert_eq!(api.functions.len(), 135);
+        assert_eq!(api.functions.len(), 167);
         api.write_includes(&scratch);
         let program = scratch.program("tests/c/echo_caller.c");
         Self {
@@ -186,7 +186,7 @@ fn a_null_object_gives_the_error_of_its_type() {
                 Some("cl_program") => -44,
                 Some("cl_kernel") => -48,
                 Some("cl_event") => -58,
-                Some("cl_uint") => -30,
+                Some("cl_uint" | "recording_qcom" | "monitor_qcom") => -30,
                 // These go to the default platform, which lacks them.
                 Some(_) => -32,
             };

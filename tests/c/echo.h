@@ -6,7 +6,8 @@
  * where ROW is RETURNS_CODE, RETURNS_POINTER or RETURNS_NOTHING. */
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_0_APIS
-#include <CL/cl_icd.h>
+#include "echo_vendor.h"
+
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

@@ -88,13 +88,18 @@ static cl_int CL_API_CALL set_data(cl_platform_id id, void *data) {
     return CL_SUCCESS;
 }
 
+/* A vendor's function has no slot, and is found only by lookup. */
 static void *look_up(const char *name) {
+#define SLOT(function)                                                                             \
+    if (!strcmp(name, #function))                                                                  \
+        return NULL;
+#include "slots.inc"
+#undef SLOT
     return !strcmp(name, "clRecordECHO")                            ? (void *)clRecordECHO
            : !strcmp(name, "clIcdGetPlatformIDsKHR")                ? (void *)list_platforms
            : !strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") ? (void *)function_named
            : !strcmp(name, "clIcdSetPlatformDispatchDataKHR")       ? (void *)set_data
-           : !strcmp(name, "clImportMemoryARM")                     ? (void *)echo_clImportMemoryARM
-                                                                    : NULL;
+                                                                    : function_named(NULL, name);
 }
 
 void *CL_API_CALL clGetExtensionFunctionAddress(const char *name) {

@@ -1,4 +1,4 @@
-//! The API as the Khronos C headers declare it, so that tests do not depend on our own table.
+//! The API as C headers declare it, so that tests do not depend on our own table.
 
 use clstub_testkit::Scratch;
 use std::fs;
@@ -55,15 +55,19 @@ pub struct Api {
 
 impl Api {
     pub fn read(scratch: &Scratch) -> Self {
-        let source = scratch.write("api.c", "#include <CL/cl_icd.h>\n");
         let flags = [
             "-E",
             "-P",
             "-DCL_TARGET_OPENCL_VERSION=300",
             "-DCL_USE_DEPRECATED_OPENCL_1_0_APIS",
         ];
-        let text =
-            fs::read_to_string(scratch.compile(source, "api.i").args(flags).build()).unwrap();
+        let text = fs::read_to_string(
+            scratch
+                .compile("tests/c/echo_vendor.h", "api.i")
+                .args(flags)
+                .build(),
+        )
+        .unwrap();
         let text = (text + NEWER)
             .split_whitespace()
             .collect::<Vec<_>>()
@@ -85,8 +89,11 @@ impl Api {
         let slots: Vec<String> = portable.map(str::to_owned).collect();
 
         let mut names = slots.clone();
-        names.extend(["clGetKernelSuggestedLocalWorkSize", "clImportMemoryARM"].map(str::to_owned));
+        names.push("clGetKernelSuggestedLocalWorkSize".into());
         names.dedup();
+        // No header says which of the vendors' functions we chose.
+        let vendors = clstub_api::Slot::ALL.iter().filter(|it| !it.is_standard());
+        names.extend(vendors.map(|it| it.name().to_str().unwrap().into()));
         let function = |name: String| {
             let mut statements = text.split(';').filter_map(|it| it.split_once("extern "));
             let (result, list) = statements

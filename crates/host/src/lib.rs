@@ -29,6 +29,11 @@ pub fn variable(name: &str) -> Option<OsString> {
     untrusted_variable(name).filter(|_| !is_privileged())
 }
 
+/// The value of a variable that turns a feature on, unless it is `0`.
+pub fn switch(name: &str) -> Option<OsString> {
+    variable(name).filter(|value| value != "0")
+}
+
 /// `text` with no line breaks or terminal codes, which users' paths may hold.
 pub fn one_line(text: &str) -> String {
     text.replace(char::is_control, "?")

@@ -60,7 +60,11 @@ use std::path::PathBuf;
 /// The library that `address` lies in, and its file.
 pub fn module_of(address: Address) -> Option<(Module, PathBuf)> {
     let file = file_at(address)?;
-    Some((loaded(&file)?, file))
+    #[cfg(target_os = "android")]
+    let module = loaded_at(&file, address);
+    #[cfg(not(target_os = "android"))]
+    let module = loaded(&file);
+    Some((module?, file))
 }
 
 /// The word at `address`, which may be any value. It costs a system call.

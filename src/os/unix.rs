@@ -30,6 +30,15 @@ impl Module {
         };
         (!address.is_null()).then_some(address)
     }
+
+    /// Whether the exported symbol that `address` lies in, if any, is this library's.
+    #[cfg(target_os = "android")]
+    pub(super) fn defines_symbol_at(self, address: Address) -> Option<bool> {
+        let place = place_of(address).filter(|place| !place.dli_sname.is_null())?;
+        // SAFETY: `dladdr` gives NULL or a string.
+        let name = unsafe { CStr::from_ptr(place.dli_sname) };
+        Some(self.symbol(name) == Some(place.dli_saddr.cast_const()))
+    }
 }
 
 fn dlopen(name: &Path, flags: c_int) -> Result<Module, String> {
@@ -56,15 +65,17 @@ pub fn already_open(name: &Path) -> Option<Module> {
     Some(module)
 }
 
+fn place_of(address: Address) -> Option<libc::Dl_info> {
+    let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
+    // SAFETY: `dladdr` takes any address, and NULL is a valid value of each field.
+    unsafe { (libc::dladdr(address, info.as_mut_ptr()) != 0).then(|| info.assume_init()) }
+}
+
 /// The file of the library that `address` lies in.
 pub fn file_at(address: Address) -> Option<PathBuf> {
-    let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
-    // SAFETY: `dladdr` takes any address, and on success gives NULL or a string.
-    unsafe {
-        let found = libc::dladdr(address, info.as_mut_ptr()) != 0;
-        let name = info.assume_init().dli_fname;
-        (found && !name.is_null()).then(|| from_bytes(CStr::from_ptr(name).to_bytes()).into())
-    }
+    let name = place_of(address)?.dli_fname;
+    // SAFETY: `dladdr` gives NULL or a string.
+    (!name.is_null()).then(|| from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()).into())
 }
 
 /// Returns when no other thread is loading a library, since `dladdr` takes the linker's lock.

@@ -9,21 +9,24 @@ fn describe(entry: &Entry) -> String {
     format!("{}: {}", entry.candidate.label(), entry.outcome.reason)
 }
 
+/// Whether this is a stub that is preloaded too. That is how a C stub inside the program is pointed
+/// at us, so the entry is not meant for us.
+fn is_preloaded_stub(entry: &Entry) -> bool {
+    let name = entry.candidate.name.as_os_str();
+    entry.is(Verdict::Stub)
+        && clstub_host::variable("LD_PRELOAD")
+            .is_some_and(|list| std::env::split_paths(&list).any(|file| file.as_os_str() == name))
+}
+
 /// Whether the user asked for this very file, and it is of no use.
 fn disappoints(entry: &Entry) -> bool {
     let candidate = &entry.candidate;
-    let is_preloaded = || {
-        let list = clstub_host::variable("LD_PRELOAD").unwrap_or_default();
-        std::env::split_paths(&list).any(|file| file.as_os_str() == candidate.name.as_os_str())
-    };
     match entry.outcome.verdict {
         Verdict::Used | Verdict::Untried | Verdict::Ignored | Verdict::Duplicate => false,
         _ if [CACHE, TRACE].contains(&candidate.source) => true,
         // The next variable of the chain is there for this case.
         Verdict::Missing => false,
-        // That is how a C stub inside the program is pointed at us.
-        Verdict::Stub if is_preloaded() => false,
-        _ => candidate.named,
+        _ => candidate.named && !is_preloaded_stub(entry),
     }
 }
 
@@ -33,7 +36,8 @@ pub fn lines(report: &Report) -> Vec<String> {
     }
     let entries = || report.entries.iter();
     let found_none = entries().all(|entry| entry.platforms.is_empty());
-    let chain = || entries().filter(|entry| entry.candidate.step == Step::Chain);
+    let chain =
+        || entries().filter(|it| it.candidate.step == Step::Chain && !is_preloaded_stub(it));
     let chain_failed = !chain().any(|entry| entry.is(Verdict::Used));
 
     let mut line = String::new();
@@ -55,6 +59,22 @@ pub fn lines(report: &Report) -> Vec<String> {
                 "using other drivers instead"
             },
         );
+    }
+    // Only Android's linker refuses a library with a name to add to the manifest. Several default
+    // paths lead to each name.
+    if cfg!(target_os = "android") && found_none {
+        let is_refused = |it: &&Entry| {
+            let has_name = !it.outcome.detail.as_os_str().is_empty();
+            it.candidate.step == Step::Default && it.is(Verdict::LoadFailed) && has_name
+        };
+        for entry in entries().filter(is_refused) {
+            if !lines
+                .iter()
+                .any(|line| line.contains(&entry.outcome.reason))
+            {
+                lines.push(describe(entry));
+            }
+        }
     }
     // Several variables may name one file.
     let is_said = |entry: &Entry| {

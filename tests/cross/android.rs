@@ -1,7 +1,7 @@
 //! Android, linked with no NDK. The x86-64 build runs on the host, over `tests/c/bionic.c`.
 
 use super::*;
-use clstub_testkit::Output;
+use clstub_testkit::{Output, drivers::Adreno};
 use std::os::unix::fs::symlink;
 
 const EMULATED: Target = Target::Cross("x86_64-linux-android");
@@ -28,98 +28,125 @@ fn the_library_has_androids_soname_and_16_kb_pages() {
     }
 }
 
-/// An app, with a vendor's folder that it may not open.
-struct App {
+const BUILDS: [&str; 2] = ["libOpenCL.so", "libOpenCL.a"];
+const VENDOR: &str = "vendor/lib64";
+const REGISTRY: &str = "vendor/Khronos/OpenCL/vendors";
+
+/// A phone's files, and `tests/c/script.c` linked to one of the [`BUILDS`].
+struct Phone {
     scratch: Scratch,
     program: PathBuf,
 }
 
-impl App {
-    fn new(library: &str) -> Self {
+impl Phone {
+    fn new(build: &str) -> Self {
         let scratch = Scratch::on(EMULATED);
-        let bionic = scratch
-            .compile("tests/c/bionic.c", "libbionic.so")
-            .shared()
-            .args(["-ldl"])
-            .build();
-        scratch
-            .compile("tests/c/bionic.c", "libvndksupport.so")
-            .shared()
-            .define(&["VNDK"])
-            .build();
-        let ours = scratch.path(library);
-        std::fs::copy(EMULATED.release_dir().join(library), &ours).unwrap();
+        let library = |source, file| scratch.compile(source, file).shared().build();
+        let bionic = library("tests/c/bionic.c", "libbionic.so");
+        library("tests/c/vndksupport.c", "system/lib64/libvndksupport.so");
+        let ours = scratch.path(&format!("data/app/lib/{build}"));
+        std::fs::copy(EMULATED.release_dir().join(build), &ours).unwrap();
         let program = scratch
-            .compile("tests/c/script.c", "app")
-            .args([ours, bionic]);
-        let program = program
+            .compile("tests/c/script.c", "program")
+            .args([ours, bionic])
             .args(["-Wl,--gc-sections,--allow-shlib-undefined"])
             .build();
         Self { scratch, program }
     }
 
-    fn add_to_vendor(&self, name: &str, kind: &str) {
-        let driver = self.scratch.mock("vendor", &[kind]);
-        std::fs::rename(driver, self.scratch.path(&format!("vendor/{name}"))).unwrap();
+    fn with_adreno(build: &str, adreno: Adreno) -> Self {
+        let phone = Self::new(build);
+        let registry = phone.scratch.path(REGISTRY);
+        adreno.build(&phone.scratch, VENDOR, Adreno::INNER, &registry);
+        phone
     }
 
-    fn run(&self, words: &str) -> Output {
-        let path = self.scratch.dir();
-        let run = Run::on(EMULATED, &self.program).args(script_args(&self.scratch, words));
-        run.env("LD_LIBRARY_PATH", path)
-            .env("APP", path)
-            .env("VENDOR", self.scratch.path("vendor"))
+    fn add_to_vendor(&self, file: &str, name: &str, options: &[&str]) {
+        let driver = self.scratch.mock(name, options);
+        std::fs::rename(driver, self.scratch.path(&format!("{VENDOR}/{file}"))).unwrap();
+    }
+
+    /// `tests/c/bionic.c` lists the kinds of `process`. `public` is what an app may open.
+    fn run(&self, process: &str, public: &str, words: &str) -> Output {
+        Run::on(EMULATED, &self.program)
+            .args(words.split_whitespace())
+            .env("LD_LIBRARY_PATH", self.scratch.path("data/app/lib"))
+            .env("PHONE", self.scratch.dir())
+            .env("PROCESS", process)
+            .env("PUBLIC", public)
             .ok()
     }
 }
 
+/// In an "open" process the newer loader opens, but misses its driver unless it is in sphal.
 #[test]
-fn a_library_that_is_closed_to_the_app_opens_through_sphal() {
-    let app = App::new("libOpenCL.so");
-    for kind in ["EXPORTS", "OPAQUE", "ICD"] {
-        // The vendor's has our soname.
-        app.add_to_vendor("libOpenCL.so", kind);
-        let words = "LIBOPENCL_SO_PATH=@/vendor/libOpenCL.so list context ask reset list close";
-        assert_eq!(app.run(words).quiet(), "vendor\n".repeat(3));
+fn every_adreno_serves_every_kind_of_process_from_both_builds() {
+    for (build, adreno) in BUILDS
+        .into_iter()
+        .flat_map(|it| Adreno::ALL.map(|one| (it, one)))
+    {
+        let phone = Phone::with_adreno(build, adreno);
+        for process in ["app", "child", "open", "shell"] {
+            let output = phone.run(
+                process,
+                "libOpenCL.so",
+                "list context ask reset list ask close",
+            );
+            let case = format!("{build} {adreno:?} {process}");
+            assert_eq!(output.quiet(), "adreno\n".repeat(4), "{case}");
+        }
+    }
+}
+
+#[test]
+fn a_registered_driver_comes_after_the_gpu() {
+    for adreno in [Adreno::Newer, Adreno::Shifted] {
+        let phone = Phone::with_adreno("libOpenCL.so", adreno);
+        phone.add_to_vendor("libcpu.so", "cpu", &[]);
+        phone.scratch.register(REGISTRY, "cpu", "libcpu.so");
+        phone.scratch.register(REGISTRY, "qcom", Adreno::INNER);
+        // An app cannot open that driver itself, and gets it from the vendor's loader.
+        for process in ["app", "child", "shell"] {
+            let output = phone.run(process, "libOpenCL.so", "list context context:1 ask close");
+            assert_eq!(output.quiet(), "adreno, cpu\n".repeat(2), "{process}");
+        }
     }
 }
 
 #[test]
 fn the_default_names_lead_to_pixels_library_and_then_to_malis() {
-    let app = App::new("libOpenCL.so");
-    assert_eq!(app.run("list").quiet(), NONE);
-    app.add_to_vendor("libGLES_mali.so", "EXPORTS");
-    assert_eq!(app.run("context ask").quiet(), "vendor\n");
+    let phone = Phone::new("libOpenCL.so");
+    let public = "libGLES_mali.so libOpenCL-car.so libOpenCL-pixel.so";
+    assert_eq!(phone.run("app", public, "list").quiet(), NONE);
+    phone.add_to_vendor("egl/libGLES_mali.so", "mali", &["EXPORTS"]);
+    assert_eq!(phone.run("app", public, "context ask").quiet(), "mali\n");
     for name in ["libOpenCL-car.so", "libOpenCL-pixel.so"] {
-        let file = app.scratch.pixel_mock(&format!("vendor/{name}"), "OPAQUE");
-        assert_eq!(app.run("context ask").quiet(), "pixel\n");
+        let file = phone
+            .scratch
+            .pixel_mock(&format!("{VENDOR}/{name}"), "OPAQUE");
+        assert_eq!(phone.run("app", public, "context ask").quiet(), "pixel\n");
         std::fs::remove_file(file).unwrap();
     }
 }
 
 #[test]
-fn a_message_goes_to_logcat_and_says_that_the_namespace_is_closed() {
-    let app = App::new("libOpenCL.so");
-    app.add_to_vendor("libOpenCL.so", "EXPORTS");
-    std::fs::remove_file(app.scratch.path("libvndksupport.so")).unwrap();
-    let output = app.run("LIBOPENCL_SO_PATH=@/vendor/libOpenCL.so list");
-    assert!(
-        output
-            .stderr
-            .contains("is not accessible for the namespace")
-    );
-    assert_eq!(output.stdout, format!("logcat 5 {}{NONE}", output.stderr));
+fn an_app_that_is_refused_reads_in_logcat_what_its_manifest_needs() {
+    let line = r#"<uses-native-library android:name="libOpenCL.so" android:required="false" />"#;
+    for build in BUILDS {
+        let phone = Phone::with_adreno(build, Adreno::Older);
+        let output = phone.run("app", "", "list");
+        assert!(output.stderr.contains(line), "{output:?}");
+        assert_eq!(output.stdout, format!("logcat 5 {}{NONE}", output.stderr));
+    }
 }
 
 #[test]
-fn linked_statically_we_find_the_vendors_library_by_its_name() {
-    let app = App::new("libOpenCL.a");
-    app.add_to_vendor("libOpenCL.so", "EXPORTS");
-    assert_eq!(
-        app.run("LIBOPENCL_SO_PATH=libOpenCL.so context ask")
-            .quiet(),
-        "vendor\n"
-    );
+fn the_chain_takes_the_vendors_library_by_its_name_though_it_is_ours_too() {
+    for build in BUILDS {
+        let phone = Phone::with_adreno(build, Adreno::Older);
+        let words = "LIBOPENCL_SO_PATH=libOpenCL.so OCL_ICD_VENDORS=/none list";
+        assert_eq!(phone.run("app", "libOpenCL.so", words).quiet(), "adreno\n");
+    }
 }
 
 #[test]

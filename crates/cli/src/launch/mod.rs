@@ -57,7 +57,6 @@ pub fn exec(mut command: Command) -> ExitCode {
 
 /// Runs the program as a child, which gets our signals. When it has ended, calls `report`, and
 /// then ends this process in the same way. A program that cannot be started gets no report.
-#[allow(dead_code)]
 pub fn supervise(
     mut command: Command,
     report: impl FnOnce(ExitStatus) -> Result<()>,

@@ -1,0 +1,3 @@
+fn main() {
+    clstub_layer::link("clstub_trace");
+}

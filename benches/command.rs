@@ -10,7 +10,7 @@ const ROUNDS: usize = 15;
 /// Times each line as a command, with `vendors` as the list of drivers if there is one.
 fn group(title: &str, vendors: Option<&std::path::Path>, lines: &[&str]) {
     let mut times = vec![Vec::new(); lines.len()];
-    // The first round fills the drivers' caches.
+    // The first round fills the drivers' caches, which the doctor does without.
     for round in 0..=ROUNDS {
         for (line, times) in lines.iter().zip(&mut times) {
             let mut words = line.split(' ');

@@ -228,9 +228,9 @@ pub fn for_empty(platform: &Platform) -> Fix {
     })
 }
 
-/// Whether Clang, which PoCL links its kernels with, said that it found no linker.
-fn lacks_linker(check: &Check) -> bool {
-    let says_so = |text: &String| text.contains("Executable \"ld\" doesn't exist");
+/// Whether the driver said `words` when the kernel failed.
+fn printed(check: &Check, words: &str) -> bool {
+    let says_so = |text: &String| text.contains(words);
     match check {
         Check::Fault(fault) => fault.output.iter().any(says_so),
         Check::BuildFailed { log, .. } => says_so(log),
@@ -240,12 +240,17 @@ fn lacks_linker(check: &Check) -> bool {
 
 /// For a device on which the test kernel did not pass.
 pub fn for_device(candidate: &Candidate, device: &Device) -> Option<Fix> {
+    let is_pocl = mentions(candidate, "pocl");
     Some(match &device.kernel {
         Check::Passed | Check::NotRun => return None,
         _ if device.fails_only_together => for_company(candidate),
-        _ if mentions(candidate, "pocl") && lacks_linker(&device.kernel) => Fix::new(
+        // The next two go by Clang's words.
+        check if is_pocl && printed(check, "Executable \"ld\" doesn't exist") => Fix::new(
             "PoCL needs the linker ld for every new kernel: install binutils, and have ld in PATH.",
         ),
+        check if is_pocl && printed(check, "unknown target CPU") => {
+            Fix::new("This PoCL's LLVM is too old to know the processor. Install a newer PoCL.")
+        }
         Check::NoCompiler => {
             Fix::new("It runs only prebuilt binaries, or its compiler is a package of its own.")
         }

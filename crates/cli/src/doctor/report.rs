@@ -2,7 +2,7 @@
 
 use crate::advice::{self, Fix};
 use crate::probe::Trial;
-use crate::probe::facts::{Candidate, Fault, Kind, Platform, Step, Verdict};
+use crate::probe::facts::{Candidate, Device, Fault, Kind, Platform, Step, Verdict};
 use crate::text::{counted, lossy};
 use serde::{Serialize, Serializer};
 use std::path::Path;
@@ -197,11 +197,8 @@ fn conclude(rows: &[Row], selection: &Selection) -> (bool, String, Option<Fix>) 
     let (total, working) = (devices.len(), devices.iter().filter(|d| d.works()).count());
     if working > 0 {
         let total = counted(total, "device");
-        return (
-            true,
-            format!("OpenCL works: the test kernel passed on {working} of {total}."),
-            None,
-        );
+        let summary = format!("OpenCL works: the test kernel passed on {working} of {total}.");
+        return (true, summary, for_first_device(rows));
     }
 
     let cause = match &selection.fault {
@@ -243,6 +240,25 @@ fn conclude(rows: &[Row], selection: &Selection) -> (bool, String, Option<Fix>) 
         )),
     };
     (false, format!("OpenCL does not work: {cause}."), fix)
+}
+
+/// Many programs take the first device of the first platform, whatever else there is.
+fn for_first_device(rows: &[Row]) -> Option<Fix> {
+    let used = || {
+        rows.iter()
+            .filter(|row| row.status() == Status::Used)
+            .map(Row::candidate)
+    };
+    let first = used()
+        .flat_map(|driver| &driver.platforms)
+        .find(|platform| platform.index == Some(0))?;
+    if first.devices.first().is_some_and(Device::works) {
+        return None;
+    }
+    let driver = used().find(|driver| driver.devices().next().is_some_and(Device::works))?;
+    let text =
+        "A program that takes the first device gets none that works. Give it another driver:";
+    Some(Fix::new(text).with(advice::run_on(driver)))
 }
 
 fn blame(selection: &Selection) -> String {

@@ -212,3 +212,19 @@ fn a_vendors_loader_is_a_driver() {
         assert_eq!(vendor["platforms"][0]["name"], "adreno");
     }
 }
+
+/// The log is that of pyopencl's PoCL 3.0 on a newer processor.
+#[test]
+fn a_first_device_that_fails_is_pointed_out_although_another_works() {
+    let machine = Machine::default();
+    machine.kernel_mock("works", &[]);
+    assert_eq!(report(machine.clstub("doctor"))["fix"], Value::Null);
+    machine.kernel_mock(
+        "pocl",
+        &["BUILD_LOG=\"error: unknown target CPU 'generic'\""],
+    );
+    let report = report(machine.clstub("doctor"));
+    assert_eq!(report["works"], true);
+    assert_says(&report["fix"], &["takes the first device", "libworks.so"]);
+    assert_says(&row(&report, "pocl.icd")["fixes"], &["a newer PoCL"]);
+}

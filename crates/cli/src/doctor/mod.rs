@@ -36,7 +36,8 @@ pub struct Arguments {
     dev: PathBuf,
 }
 
-pub fn main(arguments: Arguments) -> Result<ExitCode> {
+pub fn main(mut arguments: Arguments) -> Result<ExitCode> {
+    arguments.prober.spares_caches = true;
     let (mut rows, selection) = examine::everything(&arguments.prober)?;
     let is_wsl = nodes::is_wsl(&arguments.dev);
     rows.iter_mut().for_each(|row| row.advise(is_wsl));

@@ -73,6 +73,9 @@ pub struct Prober {
     /// How long a driver may take for one step before it counts as hung
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
     timeout: Duration,
+    /// Whether probes keep out of the user's caches, which makes some drivers start more slowly.
+    #[arg(skip)]
+    pub spares_caches: bool,
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
@@ -107,7 +110,7 @@ impl Prober {
         // A device that takes the child down must not keep the kernel from those after it.
         let mut checks = Vec::new();
         loop {
-            let (command, _scratch) = command(scope, depth, checks.len())?;
+            let (command, _scratch) = command(scope, depth, checks.len(), self.spares_caches)?;
             let life = supervise::watch(command, self.timeout)?;
             findings.candidates = life.candidates;
             checks.extend(life.checks);
@@ -189,9 +192,14 @@ impl Prober {
 }
 
 /// The command of a probe, and a folder that must last as long as it runs.
-fn command(scope: Scope, depth: Depth, first_device: usize) -> Result<(Command, Option<TempDir>)> {
+fn command(
+    scope: Scope,
+    depth: Depth,
+    first_device: usize,
+    spares_caches: bool,
+) -> Result<(Command, Option<TempDir>)> {
     let mut command = Command::new(std::env::current_exe()?);
-    let scratch = (depth != Depth::Plan)
+    let scratch = (spares_caches && depth != Depth::Plan)
         .then(|| caches::isolate(&mut command))
         .flatten();
     let folder = scratch.as_ref().map(TempDir::path);

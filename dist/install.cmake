@@ -98,6 +98,8 @@ function(put_library name header module description)
   put_shared(${name} ${module} "${description}" -l${name} "${private}")
   set(archive "${FROM}/${static}")
   if(name STREQUAL "OpenCL" AND NOT REMOVE)
+    # The script would take an existing file for its own earlier result.
+    file(REMOVE "${scratch}")
     execute_process(COMMAND "${CMAKE_COMMAND}" "-DFROM=${archive}" "-DTO=${scratch}"
       "-DRUST_TARGET=${RUST_TARGET}" "-DOBJCOPY=${OBJCOPY}" -P "${dist}/cmake/seal.cmake")
     set(archive "${scratch}")

@@ -3,15 +3,10 @@
 use crate::{Folder, os};
 use clstub_api::variables::{CACHE, CACHE_SIZE};
 use clstub_host::variable;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 const DEFAULT_LIMIT: u64 = 1 << 30;
-
-/// The value of a variable that is neither empty nor `0`. A privileged process has none.
-pub fn switch(name: &str) -> Option<OsString> {
-    variable(name).filter(|value| value != "0")
-}
 
 /// The absolute path that `value`, a value of `LIBOPENCL_CACHE`, stands for.
 pub fn path(value: &OsStr) -> Result<PathBuf, String> {

@@ -1,12 +1,12 @@
 //! What the cache says on standard error.
 
 use clstub_api::variables::DEBUG;
-use clstub_cache_folder::settings::switch;
+use clstub_host::switch;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 fn print(text: impl Display) {
-    clstub_layer::print(&format!("cache: {text}"));
+    clstub_host::print(&format!("cache: {text}"));
 }
 
 /// Says `text` if the user has asked for details.

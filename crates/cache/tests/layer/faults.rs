@@ -1,8 +1,8 @@
-//! Bad entries, bad folders and other processes do no harm.
+//! The cache is on only when asked for. Bad entries, bad folders and other processes do no harm.
 
 use crate::support::{Rig, expect, verdicts};
-use clstub_testkit::Run;
 use clstub_testkit::drivers::{OCLGRIND_ICD, RUSTICL};
+use clstub_testkit::{Run, release_dir};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
@@ -23,6 +23,24 @@ fn the_cache_is_off_unless_asked_for() {
         "uncached",
     );
     assert!(!caches.join("clstub").exists() && !rig.scratch.path("0").exists());
+}
+
+#[test]
+fn a_static_program_finds_the_layer_that_it_is_linked_to() {
+    let rig = Rig::on(OCLGRIND_ICD);
+    let layer = release_dir().join("libclstub_cache.so");
+    let compile = rig
+        .scratch
+        .compile("crates/cache/tests/c/observe.c", "static");
+    let compile = compile.link_ours_statically().args(["-Wl,--no-as-needed"]);
+    let compile = compile.args([format!("-Wl,-rpath,{}", release_dir().display())]);
+    let program = compile.args([layer]).build();
+    for said in ["miss stored", "hit"] {
+        let run = Run::new(&program)
+            .system_loader()
+            .driver(rig.driver.library);
+        expect(rig.with_cache(run).args(ONE), "value 1\n", said);
+    }
 }
 
 #[test]

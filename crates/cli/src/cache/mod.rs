@@ -48,7 +48,7 @@ enum Command {
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let path = match arguments.dir {
         Some(dir) => std::path::absolute(dir).context("--dir")?,
-        None => settings::path(&settings::switch(CACHE).unwrap_or("1".into()))
+        None => settings::path(&clstub_host::switch(CACHE).unwrap_or("1".into()))
             .map_err(|reason| anyhow!(reason))?,
     };
     let folder = settings::folder(path).map_err(|reason| anyhow!(reason))?;
@@ -70,7 +70,7 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 fn info(folder: &Folder, json: bool) -> Result<ExitCode> {
     let entries = folder.entries().with_context(|| name(folder))?;
     let fault = folder.check().err().map(|error| error.to_string());
-    let is_on = settings::switch(CACHE).is_some();
+    let is_on = clstub_host::switch(CACHE).is_some();
     let text = if json {
         let facts = serde_json::json!({
             "folder": lossy(folder.path()),

@@ -1,4 +1,4 @@
-//! Layers (`cl_loader_layers`). They are never torn down: see `docs/layers.md`.
+//! Layers (`cl_loader_layers`). They are never torn down: see `docs/search-order.md`.
 
 use super::symbols::{Exports, Symbols};
 use crate::os::{self, Module};

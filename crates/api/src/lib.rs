@@ -4,12 +4,14 @@
 //! from it, and so are the library's exports and the layers' functions.
 #![no_std]
 
+#[macro_use]
+mod table;
+
 mod callbacks;
 mod errors;
 mod outputs;
 pub mod report;
 mod slots;
-mod table;
 pub mod types;
 pub mod variables;
 

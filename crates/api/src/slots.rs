@@ -87,7 +87,7 @@ macro_rules! define {
         )*}
     };
 }
-crate::entry_points!(define);
+entry_points!(define);
 
 impl Slot {
     /// Whether the function belongs to an extension, which a driver may offer by lookup alone.

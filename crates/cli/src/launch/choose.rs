@@ -1,5 +1,6 @@
 //! From what the user typed to a driver that starts.
 
+use super::python;
 use crate::probe::facts::{Candidate, Kind, Step, Verdict};
 use crate::probe::{Depth, Prober, Scope, Trial};
 use crate::text::{complain, lossy, shown};
@@ -31,7 +32,7 @@ impl Driver {
 
     /// A short name, which `--driver` takes.
     pub fn name(&self) -> String {
-        stem(&self.candidate().name)
+        short_name(self.candidate())
     }
 
     pub fn platform_names(&self) -> String {
@@ -79,6 +80,12 @@ impl Driver {
     }
 }
 
+/// Such as "pocl", or "pip-pocl" for a Python environment's own copy.
+fn short_name(candidate: &Candidate) -> String {
+    let owner = python::owner(candidate.name.as_ref());
+    owner.map_or(String::new(), |owner| format!("{owner}-")) + &stem(&candidate.name)
+}
+
 /// "pocl" for `/usr/lib/libpocl.so.2` and for `pocl.icd`.
 fn stem(path: &OsStr) -> String {
     let name = file_name(path);
@@ -100,6 +107,7 @@ fn file_names(candidate: &Candidate) -> impl Iterator<Item = String> {
     let paths = [&candidate.name, &candidate.library].into_iter();
     paths
         .flat_map(|path| [file_name(path), stem(path)])
+        .chain([short_name(candidate)])
         .map(|name| name.to_lowercase())
 }
 
@@ -231,7 +239,15 @@ fn take_matches(drivers: &mut Vec<Driver>, test: &dyn Fn(&str) -> bool) -> Vec<D
     drivers.extract_if(.., matches).collect()
 }
 
+/// A name means the system's driver even while an environment has a copy, which has a longer name.
 fn only(wanted: &str, mut matches: Vec<Driver>) -> Result<Option<Driver>> {
+    let is_systems = |driver: &Driver| python::owner(driver.candidate().name.as_ref()).is_none();
+    if matches
+        .iter()
+        .any(|driver| is_systems(driver) && driver.trial.starts())
+    {
+        matches.retain(is_systems);
+    }
     match matches.len() {
         0 | 1 => Ok(matches.pop()),
         count => Err(listing(

@@ -4,6 +4,7 @@ use super::choose::Driver;
 use crate::text::lossy;
 use crate::{ignored_signals, library, variables};
 use anyhow::{Context, Result, ensure};
+use clstub_api::variables::CHAIN;
 use nix::fcntl::{FcntlArg, fcntl};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -39,16 +40,16 @@ impl Launcher {
             "LD_LIBRARY_PATH",
             joined(Some(self.folder.clone().into()), path),
         );
-        command.env(
-            "LD_PRELOAD",
-            joined(preload, Some(self.folder.join(SONAME).into())),
-        );
+        let library = self.folder.join(SONAME).into_os_string();
+        command.env("LD_PRELOAD", joined(preload, Some(library.clone())));
         // AddressSanitizer refuses to start after a preload, lest it define `malloc`. Ours does not.
         let order = Some("verify_asan_link_order=0".into());
         command.env("ASAN_OPTIONS", joined(order, inherited("ASAN_OPTIONS")));
-        if let Some(driver) = driver {
-            confine(&mut command, driver);
-        }
+        let chain = match driver {
+            Some(driver) => vec![confine(&mut command, driver).into()],
+            None => CHAIN.into_iter().filter_map(inherited).collect(),
+        };
+        lead_stubs_to(&mut command, library, chain);
         command
     }
 }
@@ -77,17 +78,34 @@ fn beside_library(name: &str) -> Result<PathBuf> {
 }
 
 /// Makes `driver` all that the program can get, also if it fails there. The standard variables
-/// name it too, for a program that opens another loader by its path.
-fn confine(command: &mut Command, driver: &Driver) {
+/// name it too, for a program that opens another loader by its path. Returns its file.
+fn confine<'a>(command: &mut Command, driver: &'a Driver) -> &'a Path {
     let file = driver.candidate().location();
     variables::list_only(command, &[file]);
     if let Ok(list) = std::env::join_paths([file]) {
         command.env(variables::FILENAMES, list);
     }
-    command.env(variables::SO_PATH, file);
+
     if let Some(index) = driver.platform.filter(|&index| index > 0) {
         command.env(variables::DEFAULT_PLATFORM, index.to_string());
     }
+    file
+}
+
+/// A program that has libopencl-stub linked in opens the first file of the chain that exists, and
+/// needs the API from it. So our `library` goes before the drivers in `chain`; it passes itself over.
+fn lead_stubs_to(command: &mut Command, library: OsString, mut chain: Vec<OsString>) {
+    chain.retain(|file| *file != library);
+    let variables = match chain.len() {
+        // The first places stay free for a program that sets them itself.
+        0 => &CHAIN[CHAIN.len() - 1..],
+        count if count < CHAIN.len() => &CHAIN[..],
+        _ => return,
+    };
+    for variable in CHAIN {
+        command.env_remove(variable);
+    }
+    command.envs(variables.iter().zip([library].into_iter().chain(chain)));
 }
 
 fn inherited(name: &str) -> Option<OsString> {

@@ -1,16 +1,17 @@
 //! Starts an unmodified program under our library, for `run`, `trace` and `cache fill`.
 
-pub mod choose;
+mod choose;
 mod environment;
 mod privileged;
+mod python;
 pub mod signals;
 
+pub use choose::Driver;
 pub use environment::{Launcher, add_layer, descriptor_path, layer};
 
 use crate::probe::Prober;
 use crate::text::{complain, shown};
 use anyhow::Result;
-use choose::Driver;
 use clap::ValueHint;
 use std::ffi::OsString;
 use std::io::{Error, ErrorKind};
@@ -27,7 +28,7 @@ pub struct Program {
     #[arg(short, long, value_hint = ValueHint::FilePath)]
     driver: Option<OsString>,
     #[command(flatten)]
-    pub prober: Prober,
+    prober: Prober,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     words: Vec<OsString>,
@@ -38,11 +39,19 @@ impl Program {
         Launcher::new(self.words.clone())
     }
 
+    /// Every driver that the program could get, and those in `also`.
+    pub fn drivers(&self, also: &[OsString]) -> Result<Vec<Driver>> {
+        python::anticipate(&self.words[0]);
+        choose::all(&self.prober, also)
+    }
+
     /// The program under our library, on the driver that `--driver` names if it was given.
     pub fn command(&self) -> Result<Command> {
         let launcher = self.launcher()?;
-        let name = self.driver.as_deref();
-        let driver = name.map(|name| choose::one(&self.prober, name));
+        let driver = self.driver.as_deref().map(|name| {
+            python::anticipate(&self.words[0]);
+            choose::one(&self.prober, name)
+        });
         let driver = driver.transpose()?;
         driver.iter().for_each(Driver::warn_if_empty);
         Ok(launcher.command(driver.as_ref()))

@@ -18,7 +18,7 @@ pub fn refuse(program: &OsStr) -> Result<()> {
 }
 
 /// The file that `execvp` would run.
-fn locate(program: &OsStr) -> Option<PathBuf> {
+pub fn locate(program: &OsStr) -> Option<PathBuf> {
     let runs = |file: &PathBuf| file.is_file() && access(file, AccessFlags::X_OK).is_ok();
     if program.as_encoded_bytes().contains(&b'/') {
         return Some(program.into()).filter(runs);

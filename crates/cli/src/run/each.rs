@@ -5,8 +5,7 @@ use super::kernels::{self, Recorder};
 use super::outputs::{self, Output};
 use super::streams::Input;
 use super::table;
-use crate::launch::choose::{self, Driver};
-use crate::launch::{self, Program, signals};
+use crate::launch::{self, Driver, Program, signals};
 use crate::text::{STRONG, print, shown};
 use anyhow::{Context, Result};
 use clap::ValueHint;
@@ -42,7 +41,8 @@ pub fn run(
     prepare: impl Fn(&mut Command),
 ) -> Result<ExitCode> {
     let launcher = program.launcher()?;
-    let (mut drivers, skipped): (Vec<_>, Vec<_>) = choose::all(&program.prober, &options.also)?
+    let (mut drivers, skipped): (Vec<_>, Vec<_>) = program
+        .drivers(&options.also)?
         .into_iter()
         .partition(|driver| driver.obstacle().is_none());
     let recorder = || Recorder::new(kernel_options, drivers.len());

@@ -11,6 +11,7 @@ use crate::launch::{self, Program};
 use anyhow::Result;
 use clap::ValueHint;
 use clstub_api::variables::CACHE;
+use clstub_cache_folder::settings;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -64,9 +65,8 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 /// program may change its working folder.
 fn cache_setting(folder: Option<PathBuf>) -> Result<OsString> {
     launch::layer("cache")?;
-    let is_on = |value: &OsString| !matches!(value.as_encoded_bytes().trim_ascii(), b"" | b"0");
     Ok(match folder {
         Some(folder) => std::path::absolute(folder)?.into(),
-        None => std::env::var_os(CACHE).filter(is_on).unwrap_or("1".into()),
+        None => settings::switch(CACHE).unwrap_or("1".into()),
     })
 }

@@ -2,7 +2,7 @@
 
 use super::attend::Run;
 use super::outputs::Output;
-use crate::launch::choose::Driver;
+use crate::launch::Driver;
 use crate::process::signal_name;
 use crate::text::{BAD, FAINT, GOOD, NOTABLE, STRONG, shown};
 use anstyle::Style;

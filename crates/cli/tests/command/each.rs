@@ -74,7 +74,7 @@ fn the_table_tells_statuses_differences_and_skipped_drivers() {
     let machine = machine(&["a", "b", "c", "d", "e"]);
     machine.mock("none", &["CPUS=0"]);
     machine.mock("sick", &["ON_LOAD=abort()"]);
-    let script = r#"echo "$LIBOPENCL_SO_PATH" >&2; case "$LIBOPENCL_SO_PATH" in
+    let script = r#"echo "$OCL_ICD_VENDORS" >&2; case "$OCL_ICD_VENDORS" in
         *liba.so) exit 3;;
         *libb.so) printf 'x\ny';;
         *libc.so) printf 'x\nz';;
@@ -200,7 +200,7 @@ fn a_time_limit_ends_a_run_with_its_processes_and_the_series_goes_on() {
 
 #[test]
 fn a_signal_reaches_the_run_and_stops_the_series() {
-    let trap = "trap 'exit 7' TERM; touch started; while :; do sleep 0.01; done";
+    let trap = "exec 2>&-; trap 'exit 7' TERM; touch started; while :; do sleep 0.01; done";
     let leftover = "(while kill -0 $$; do sleep 0.01; done; touch started
                      while [ -e vendors/a.icd ]; do sleep 0.05; done) 2>&- & exit 7";
     for (limit, script) in [("", trap), ("--time-limit 100", trap), ("", leftover)] {

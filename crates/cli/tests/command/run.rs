@@ -1,6 +1,6 @@
 use crate::support::*;
 use clstub_testkit::drivers::{self, CLOVER, OCLGRIND_ICD, POCL, RUSTICL};
-use clstub_testkit::{Compile, Run, Scratch, release_dir};
+use clstub_testkit::{Compile, Run, Scratch, release_dir, root};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -317,6 +317,127 @@ fn the_library_is_found_in_any_install_prefix_also_through_a_link() {
         );
         assert_eq!(run.arg(&stubborn).ok().quiet(), expected);
     }
+}
+
+#[test]
+fn a_program_with_the_c_stub_linked_in_runs_through_us_without_a_warning() {
+    let machine = Machine::default();
+    machine.register("pocl", POCL.library);
+    machine.mock("mock", &[]);
+    let stub = root().join("crates/cli/tests/command/c/c_stub.c");
+    for exports in ["-g", "-rdynamic"] {
+        let compile = which(&machine.scratch, "old").define(&["LINKED"]);
+        compile.args([&stub]).args([exports]).build();
+        let listed = |run: Run| run.arg("./old").ok().quiet();
+        for driver in [POCL, OCLGRIND_ICD] {
+            let run = machine.clstub("run --driver").arg(driver.library);
+            assert_eq!(listed(run), format!("./old\n{}\n", driver.platform));
+        }
+        let both = ["\nmock\n", "\nPortable Computing Language\n"];
+        assert_has(&listed(machine.clstub("run --each")), &both);
+        assert_has(&listed(machine.clstub("run")), &both);
+        let chained = machine.clstub("run").arg(program()).arg("run");
+        let chained = chained.env("LIBOPENCL_SO_PATH", "/no/such/file.so");
+        let chained = chained.env("LIBOPENCL_SO_PATH_3", RUSTICL.library);
+        assert_eq!(listed(chained), "./old\nrusticl\n");
+    }
+}
+
+/// i.MX's library is a driver that exports the API, with the usual symbol versions.
+#[test]
+fn a_program_for_the_soname_of_imx_gets_our_library() {
+    let scratch = Scratch::new();
+    let versions = scratch.write("versions", "OPENCL_1.0 { global: cl*; local: *; };");
+    let vivante = scratch.compile_mock("vivante", &["EXPORTS"]);
+    let options = format!(
+        "-Wl,-soname,libOpenCL.so.3,--version-script={}",
+        versions.display()
+    );
+    let vivante = vivante.args([options]).build();
+    let installed = scratch.path("lib/libOpenCL.so.3");
+    fs::rename(vivante, &installed).unwrap();
+    let linked = which(&scratch, "linked").define(&["LINKED"]);
+    let linked = linked.args([&installed]).build();
+    let opener = which(&scratch, "opener").build();
+    let by_name = scratch.register("vendors", "Vivante", "libOpenCL.so.3");
+
+    for (driver, platform) in [
+        (Path::new("pocl"), POCL.platform),
+        (&installed, "vivante"),
+        (&by_name, "vivante"),
+    ] {
+        for program in [&linked, &opener] {
+            let run = clstub("run --driver")
+                .args([driver, program])
+                .arg("libOpenCL.so.3");
+            assert_eq!(
+                platforms(run.env("LD_LIBRARY_PATH", scratch.path("lib"))),
+                platform
+            );
+        }
+    }
+}
+
+/// As pyopencl's wheel and conda lay their drivers out.
+#[test]
+fn the_drivers_of_pip_and_conda_have_names_of_their_own() {
+    let scratch = Scratch::new();
+    let wheel = "venv/lib/python3.11/site-packages/pyopencl/.libs";
+    let beside = scratch.path(&format!("{wheel}/libpocl-21062cec.so"));
+    fs::rename(scratch.mock("wheel", &[]), beside).unwrap();
+    scratch.register(wheel, "pocl", "libpocl-21062cec.so");
+    scratch.register(
+        "conda/etc/OpenCL/vendors",
+        "pocl",
+        scratch.mock("forge", &[]),
+    );
+    let system = scratch.path("conda/etc/OpenCL/vendors/ocl-icd-system");
+    symlink("/etc/OpenCL/vendors", system).unwrap();
+    let python = scratch.path("venv/bin/python");
+    symlink(linked(&scratch).build(), &python).unwrap();
+
+    let run = |words: &str| {
+        clstub(words)
+            .arg(&python)
+            .env("CONDA_PREFIX", scratch.path("conda"))
+    };
+    assert_eq!(platforms(run("run --driver pip-pocl")), "wheel");
+    assert_eq!(platforms(run("run --driver conda-pocl")), "forge");
+    assert_eq!(platforms(run("run --driver pocl")), POCL.platform);
+    let titles = [
+        "== pip-pocl: wheel",
+        "== conda-pocl: forge",
+        "== pocl: Portable",
+    ];
+    assert_has(&run("run --each").ok().stdout, &titles);
+}
+
+#[test]
+fn the_cache_serves_programs_however_they_are_linked() {
+    let scratch = Scratch::new();
+    let compile = |name| scratch.compile("examples/static.c", name);
+    let shared = compile("shared").args([drivers::ocl_icd()]).build();
+    let sealed = compile("sealed").link_ours_statically().build();
+    for (program, option, folder) in [
+        (&shared, "--cache=kept", "kept"),
+        (&sealed, "--cache", "home/clstub"),
+    ] {
+        let log = || {
+            let run = clstub(&format!("run {option} --driver oclgrind -- env -C /"));
+            let run = run
+                .arg(program)
+                .in_dir(scratch.dir())
+                .env("LIBOPENCL_DEBUG", "1");
+            let output = run.env("XDG_CACHE_HOME", scratch.path("home")).ok();
+            assert_has(&output.stdout, &["added 256 numbers"]);
+            output.stderr
+        };
+        assert!(!log().contains("cache: hit"));
+        assert_has(&log(), &["cache: hit"]);
+        assert!(scratch.path(folder).is_dir());
+    }
+    let inherited = clstub("run --cache printenv LIBOPENCL_CACHE").env("LIBOPENCL_CACHE", "/mine");
+    assert_eq!(inherited.ok().quiet(), "/mine\n");
 }
 
 #[test]

@@ -214,6 +214,12 @@ static void fitted(void) {
     launch(counter(buffer(0, BYTES, NULL), NONE), other ? 128 : ITEMS);
 }
 
+static void detour(void) {
+    launch(counter(buffer(0, BYTES << other, NULL), NONE), ITEMS);
+    launch(counter(buffer(0, BYTES, NULL), NONE), ITEMS);
+    launch(counter(buffer(0, BYTES, NULL), 250), ITEMS);
+}
+
 static void other_kernel(void) {
     cl_mem out = buffer(0, BYTES, NULL);
     launch(other ? kernel("waves", out) : counter(out, NONE), ITEMS);
@@ -251,7 +257,7 @@ int main(int count, char **words) {
     } cases[] = {CASE(barrier), CASE(waves),  CASE(unwritten),    CASE(mapped_input), CASE(types),
                  CASE(opaque),  CASE(image),  CASE(hidden_part),  CASE(shared),       CASE(binary),
                  CASE(gated),   CASE(fitted), CASE(callback),     CASE(threads),      CASE(one_more),
-                 CASE(refused), CASE(many),   CASE(other_kernel), CASE(abandoned)};
+                 CASE(refused), CASE(many),   CASE(other_kernel), CASE(abandoned),    CASE(detour)};
     static char source[1 << 14], name[256], options[256];
     const char *text = source;
     CHECK(count < 3 || !fread(source, 1, sizeof source - 1, fopen(words[1], "r")));

@@ -58,7 +58,7 @@ fn a_missing_barrier_is_found_at_its_launch() {
     let machine = Machine::with(RUSTICL);
     let parts = [
         "same differ at launch 2",
-        "other first differs from pocl at launch 2: kernel sum, global size 256, local size 64",
+        "Results first differ on other and pocl at launch 2: kernel sum, global size 256, local size 64",
         "result argument 1 (float* sums) element 0 is ",
         "The kernel had the same input on both drivers.",
     ];
@@ -176,6 +176,17 @@ fn it_says_when_the_launches_themselves_differ() {
     ] {
         machine.check(case, 1, &["The launches themselves differ", part]);
     }
+}
+
+#[test]
+fn the_comparison_goes_on_after_a_buffer_that_fits_the_device() {
+    let parts = [
+        "the size of argument 0 (int* out) is 1024 bytes on pocl and 2048 bytes on other",
+        "It left out 1 launch in all, and found 1 launch the same.",
+        "Results first differ on other and pocl at launch 3",
+        LAST_SIX,
+    ];
+    Machine::with(OCLGRIND_ICD).check("detour", 1, &parts);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use clstub_capture_record::{DATA_VARIABLE, LOG_VARIABLE, Reader};
 use nix::sys::statvfs::fstatvfs;
 use numbers::Tolerance;
 use report::Report;
-use series::Verdict;
+
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io;
@@ -116,17 +116,19 @@ impl Recorder {
                 comparison: &comparison,
                 drivers: [&drivers[reference], &drivers[at]],
             };
-            let agrees = matches!(comparison.verdict, Verdict::Same);
+            let agrees = comparison.agrees();
             cells.push((report.cell(), if agrees { GOOD } else { NOTABLE }));
-            if let Some((heading, lines)) = report.finding().split_first() {
-                let first = *told.entry(report.essence()).or_insert(at);
-                text += &match first == at {
-                    true => paragraph(heading, lines),
-                    false => paragraph(
-                        &format!("On {} it is as on {}.", drivers[at], drivers[first]),
-                        &[],
-                    ),
-                };
+            let first = *told.entry(report.essence()).or_insert(at);
+            if first == at {
+                for lines in report.findings() {
+                    text += &paragraph(&lines[0], &lines[1..]);
+                }
+            } else if !agrees {
+                let like = format!(
+                    "The findings for {} hold for {} too.",
+                    drivers[first], drivers[at]
+                );
+                text += &paragraph(&like, &[]);
             }
             variations.extend(report.variations());
             gaps.extend(comparison.gaps);

@@ -15,33 +15,54 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The run's cell in the table.
     pub fn cell(&self) -> String {
-        let same = self.comparison.same;
-        match self.comparison.verdict {
-            Verdict::Same if self.comparison.gaps.is_empty() => {
-                format!("same in {}", launches(same))
-            }
-            Verdict::Same => format!("same in {}, with gaps", launches(same)),
-            Verdict::Empty => "none launched".into(),
-            Verdict::Stopped(_) => format!("same in the first {same}"),
-            Verdict::Unfinished { .. } => format!("launch {} unfinished", same + 1),
-            _ => format!("differ at launch {}", same + 1),
+        let Comparison {
+            passed,
+            detour,
+            gaps,
+            ..
+        } = self.comparison;
+        match (detour, &self.comparison.verdict) {
+            (Some((number, _)), _) => format!("differ at launch {number}"),
+            (_, Verdict::Same) if gaps.is_empty() => format!("same in {}", launches(*passed)),
+            (_, Verdict::Same) => format!("same in {}, with gaps", launches(*passed)),
+            (_, Verdict::Empty) => "none launched".into(),
+            (_, Verdict::Stopped(_)) => format!("same in the first {passed}"),
+            (_, Verdict::Unfinished { .. }) => format!("launch {} unfinished", passed + 1),
+            _ => format!("differ at launch {}", passed + 1),
         }
     }
 
     /// What is equal for two runs that differ from the reference in the same way.
-    pub fn essence(&self) -> Vec<String> {
+    pub fn essence(&self) -> Vec<Vec<String>> {
         let drivers = ["", "?"];
-        Report { drivers, ..*self }.finding()
+        Report { drivers, ..*self }.findings()
     }
 
-    /// A heading and its details, or nothing if the runs are the same.
-    pub fn finding(&self) -> Vec<String> {
-        let ([reference, other], same) = (self.drivers, self.comparison.same);
-        let number = same + 1;
+    /// Each is a heading and its details. There is none if the runs are the same.
+    pub fn findings(&self) -> Vec<Vec<String>> {
+        let Comparison { passed, same, .. } = *self.comparison;
+        let detour = self.comparison.detour.as_ref().map(|(number, verdict)| {
+            let mut lines = self.finding(*number, verdict);
+            let (unlike, same) = (launches(passed - same), launches(same));
+            lines.push(format!(
+                "The comparison went on. It left out {unlike} in all, and found {same} the same."
+            ));
+            lines
+        });
+        let last = self.finding(passed + 1, &self.comparison.verdict);
+        detour
+            .into_iter()
+            .chain([last])
+            .filter(|lines| !lines.is_empty())
+            .collect()
+    }
+
+    fn finding(&self, number: usize, verdict: &Verdict) -> Vec<String> {
+        let [reference, other] = self.drivers;
         let unlike = format!(
             "The launches themselves differ on {other} and {reference}, at launch {number}:"
         );
-        match &self.comparison.verdict {
+        match verdict {
             Verdict::Same => Vec::new(),
             Verdict::Empty => vec![
                 format!("No kernel launch was recorded on {reference} or {other}."),
@@ -50,7 +71,7 @@ impl Report<'_> {
             Verdict::Stopped(stop) => vec![
                 format!(
                     "On {other}, only the first {} could be compared.",
-                    launches(same)
+                    launches(number - 1)
                 ),
                 match stop {
                     Stop::Limit => "The recording reached its limit; raise it with --disk-limit.",
@@ -78,7 +99,8 @@ impl Report<'_> {
                 ]
             }
             Verdict::Differs(launch, difference, variations) => {
-                let heading = format!("{other} first differs from {reference} at launch {number}:");
+                let heading =
+                    format!("Results first differ on {other} and {reference} at launch {number}:");
                 let mut lines = vec![heading, kernel(launch)];
                 self.difference(difference, variations, &mut lines);
                 lines
@@ -130,7 +152,7 @@ impl Report<'_> {
     /// The ways in which launches differed while their results did not.
     pub fn variations(&self) -> impl Iterator<Item = String> {
         let variations = self.comparison.variations.iter();
-        variations.map(|(kernel, (number, contrast))| {
+        variations.map(|(number, kernel, contrast)| {
             format!("{kernel}, launch {number}: {}", self.contrast(contrast))
         })
     }

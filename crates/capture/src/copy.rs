@@ -1,11 +1,12 @@
 //! Copies device memory to the host, without waiting and in a fixed order.
 
-use crate::support::ask;
+use crate::support::{ask, lock};
 use crate::types;
 use clstub_api::types::*;
 use clstub_capture_record::{Gap, Layout};
 use clstub_layer::below;
 use std::ptr::{null, null_mut};
+use std::sync::Mutex;
 
 /// Commands of one queue, each of which waits for the one before, also on an out-of-order queue.
 pub struct Chain {
@@ -106,7 +107,35 @@ pub struct Arriving {
     size: usize,
 }
 
+/// The room of earlier copies. The system takes longer to provide new pages than to fill them.
+static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+const SEARCHED_SPARES: usize = 64;
+
+impl Drop for Arriving {
+    fn drop(&mut self) {
+        lock(&SPARE).push(std::mem::take(&mut self.bytes));
+    }
+}
+
 impl Arriving {
+    fn new(size: usize) -> Result<Self, Gap> {
+        let mut spare = lock(&SPARE);
+        let fitting = (0..spare.len())
+            .rev()
+            .take(SEARCHED_SPARES)
+            .filter(|&at| spare[at].capacity() >= size);
+        let mut bytes = match fitting.min_by_key(|&at| spare[at].capacity()) {
+            Some(at) => spare.swap_remove(at),
+            None => {
+                // Giving one up for each that is made keeps their number to that of one launch.
+                spare.pop();
+                Vec::new()
+            }
+        };
+        bytes.try_reserve_exact(size).map_err(|_| Gap::NoRoom)?;
+        Ok(Self { bytes, size })
+    }
+
     /// # Safety
     /// The chain has ended without an error.
     pub unsafe fn bytes(&self) -> &[u8] {
@@ -175,11 +204,10 @@ impl Source {
 
     /// Adds a copy of this memory to `chain`.
     pub fn copy(&self, chain: &mut Chain) -> Result<Arriving, Gap> {
-        let (mut bytes, size) = (Vec::<u8>::new(), self.size);
-        bytes.try_reserve_exact(size).map_err(|_| Gap::NoRoom)?;
+        let mut copy = Arriving::new(self.size)?;
         // SAFETY: the vector has that room, and the result keeps it.
-        match unsafe { self.read(chain, bytes.as_mut_ptr().cast()) } {
-            CL_SUCCESS => Ok(Arriving { bytes, size }),
+        match unsafe { self.read(chain, copy.bytes.as_mut_ptr().cast()) } {
+            CL_SUCCESS => Ok(copy),
             code => Err(Gap::Unreadable(code)),
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::copy::{Chain, Source};
 use crate::journal::{self, Copies, Job};
-use crate::kernels::{self, Parameter, Setting};
+use crate::kernels::{self, Parameter, Setting, State};
 use crate::order::Turn;
 use crate::support::list;
 use crate::{memory, recording};
@@ -28,19 +28,31 @@ fn new_launch(start: Start, [offset, global, local]: Work, gap: Option<Gap>) -> 
     }
 }
 
+/// One allocation may hold several arguments, each with its own type.
+fn shared_size(state: &State, address: usize) -> Option<usize> {
+    let others = state
+        .settings
+        .values()
+        .filter_map(|setting| match *setting {
+            Setting::Shared(other) if other > address => Some(other - address),
+            _ => None,
+        });
+    Some(others.fold(memory::shared_size(address)?, usize::min))
+}
+
 /// The memory that an argument is set to, or else its value.
 ///
 /// # Safety
-/// The driver has accepted `setting` for `parameter`, in a kernel that is being launched.
-unsafe fn resolve(parameter: &Parameter, setting: Option<&Setting>) -> Result<Source, Value> {
+/// `state` is that of a kernel that is being launched, and `parameter` is the one at `index`.
+unsafe fn resolve(state: &State, index: usize, parameter: &Parameter) -> Result<Source, Value> {
     // SAFETY: the caller's promise.
     let object = |handle: usize| unsafe { Source::object(handle as cl_mem) }.map_err(Value::Unseen);
-    match setting {
+    match state.settings.get(&index) {
         None => Err(Value::Unseen(Gap::ForeignPointer)),
         Some(&Setting::Object(handle)) if memory::is_object(handle) => object(handle),
         Some(Setting::Object(_)) => Err(Value::Unseen(Gap::Unreadable(CL_INVALID_MEM_OBJECT))),
         Some(Setting::Shared(0)) => Err(Value::Handle),
-        Some(&Setting::Shared(address)) => match memory::shared_size(address) {
+        Some(&Setting::Shared(address)) => match shared_size(state, address) {
             // SAFETY: the program must keep what it gives to a kernel.
             Some(size) => Ok(unsafe { Source::shared(address, size) }),
             None => Err(Value::Unseen(Gap::ForeignPointer)),
@@ -88,7 +100,7 @@ unsafe fn record(
     for (index, parameter) in declaration.parameters.iter().enumerate() {
         let mut layout = parameter.layout.clone();
         // SAFETY: the state holds only what the driver has accepted.
-        let copied = unsafe { resolve(parameter, state.settings.get(&index)) }.and_then(|source| {
+        let copied = unsafe { resolve(&state, index, parameter) }.and_then(|source| {
             let before = match is_alone || journal::has_room() {
                 true => source.copy(&mut chain).map_err(Value::Unseen)?,
                 false => return Err(Value::Unseen(Gap::NoRoom)),

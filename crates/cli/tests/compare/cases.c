@@ -84,6 +84,10 @@ static void waves(void) {
     launch(kernel("waves", buffer(0, BYTES, NULL)), ITEMS);
 }
 
+static void slope(void) {
+    launch(kernel("slope", buffer(0, BYTES, NULL)), ITEMS);
+}
+
 /* Memory that nothing wrote, and memory that the host filled with rubbish. */
 static void unwritten(void) {
     int rubbish[ITEMS];
@@ -149,6 +153,12 @@ static void shared(void) {
     CHECK(!memory);
     cl_kernel made = counter(NULL, 250);
     CHECK(clSetKernelArgSVMPointer(made, 0, memory + ITEMS));
+    /* The integers end where the floats begin. */
+    cl_kernel pair = kernel("pair", NULL);
+    CHECK(clSetKernelArgSVMPointer(pair, 0, memory + ITEMS));
+    CHECK(clSetKernelArgSVMPointer(pair, 1, memory));
+    launch(pair, ITEMS);
+    CHECK(clEnqueueSVMMemFill(queue, memory, &(int){0}, 4, 2 * BYTES, 0, NULL, NULL));
     launch(made, ITEMS);
 }
 
@@ -257,7 +267,8 @@ int main(int count, char **words) {
     } cases[] = {CASE(barrier), CASE(waves),  CASE(unwritten),    CASE(mapped_input), CASE(types),
                  CASE(opaque),  CASE(image),  CASE(hidden_part),  CASE(shared),       CASE(binary),
                  CASE(gated),   CASE(fitted), CASE(callback),     CASE(threads),      CASE(one_more),
-                 CASE(refused), CASE(many),   CASE(other_kernel), CASE(abandoned),    CASE(detour)};
+                 CASE(refused), CASE(many),   CASE(other_kernel), CASE(abandoned),    CASE(detour),
+                 CASE(slope)};
     static char source[1 << 14], name[256], options[256];
     const char *text = source;
     CHECK(count < 3 || !fread(source, 1, sizeof source - 1, fopen(words[1], "r")));

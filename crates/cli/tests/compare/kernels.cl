@@ -25,6 +25,12 @@ __kernel void waves(__global float *out) {
     out[get_global_id(0)] = sin(x) + 1e-7f * OTHER;
 }
 
+/* Large numbers that differ by rounding, and one small number that is wrong. */
+__kernel void slope(__global float *out) {
+    int id = get_global_id(0);
+    out[id] = id * id * (100 + 1e-5f * OTHER) + (OTHER && id == 1 ? 50 : 0);
+}
+
 /* Elements from `wrong` on differ. */
 __kernel void count(__global int *out, int wrong) {
     int id = get_global_id(0);
@@ -58,6 +64,11 @@ __kernel void typed(__global real *numbers, __global real3 *points, __global str
     ((__global char *)&particles[id])[2] = OTHER;
     particles[id].mass = 1 + 1e-6f * OTHER;
     particles[id].hits[1] = 0x40000000 + (OTHER && wrong && id == 5);
+}
+
+__kernel void pair(__global float *floats, __global int *integers) {
+    floats[get_global_id(0)] = 1 + 1e-6f * OTHER;
+    integers[get_global_id(0)] = 1;
 }
 
 __kernel void opaque(__global void *out) {

@@ -73,6 +73,11 @@ fn floats_have_a_tolerance_also_near_zero() {
     machine.check("waves", 0, &["same in 1 launch"]);
     let parts = ["element 0 is 0.0 on pocl and 1e-7 on other"];
     machine.check("--tolerance 1e-8 -- waves", 1, &parts);
+    machine.check(
+        "slope",
+        1,
+        &["element 1 is 100.0 on pocl and 150.0", "1 of 256"],
+    );
     machine.check("--tolerance 2 -- waves", 2, &["from 0 up to"]);
 }
 

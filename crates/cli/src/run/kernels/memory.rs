@@ -7,6 +7,9 @@ use std::io;
 /// About this much of each run is in memory at a time.
 const WINDOW_BYTES: usize = 64 << 10;
 
+/// How many times the median rounding error the largest among millions may be.
+const ROUNDING_SPREAD: f64 = 64.0;
+
 /// The elements that differ beyond the tolerance.
 pub struct Mismatch {
     /// The first of them, and its two values.
@@ -82,24 +85,27 @@ impl Pair<'_> {
     }
 
     /// A result near zero has the rounding error of the larger numbers that it came from, so each
-    /// field gets a scale: the typical size of its numbers that differ at all. Those that are equal
-    /// can raise it only to 1, since they may be marks such as `FLT_MAX`.
+    /// field gets a scale: the median size of its numbers. A large scale would hide faults in small
+    /// numbers, so above 1 it goes only as far as the rounding that is seen elsewhere calls for.
     fn scales(&self, time: Time) -> io::Result<Vec<f64>> {
-        let fields = self.layout.fields.iter();
-        let mut sizes: Vec<[Magnitudes; 2]> = fields.map(|_| Default::default()).collect();
+        let fields = &self.layout.fields;
+        let mut seen: Vec<[Magnitudes; 2]> = fields.iter().map(|_| Default::default()).collect();
         self.walk(time, |number| {
             if let Scalar::Float(size) = number.scalar {
-                let [a, b] = number.bits.map(|bits| numbers::float(size, bits).abs());
-                let [all, differing] = &mut sizes[number.field];
-                all.add(a.min(b));
-                if a != b {
-                    differing.add(a.min(b));
+                let [a, b] = number.bits.map(|bits| numbers::float(size, bits));
+                let [sizes, rounding] = &mut seen[number.field];
+                sizes.add(a.abs().min(b.abs()));
+                if self.tolerance.allows(number.scalar, number.bits, 0.0) {
+                    rounding.add(a - b);
                 }
             }
         })?;
-        let scale =
-            |[all, differing]: &[Magnitudes; 2]| differing.median().max(all.median().min(1.0));
-        Ok(sizes.iter().map(scale).collect())
+        let scale = |(field, [sizes, rounding]): (&Field, &[Magnitudes; 2])| {
+            let needed =
+                ROUNDING_SPREAD * rounding.median() / self.tolerance.of(field.scalar.size());
+            sizes.median().min(needed.max(1.0))
+        };
+        Ok(fields.iter().zip(&seen).map(scale).collect())
     }
 
     /// Visits the numbers of the windows whose bytes differ.

@@ -11,7 +11,7 @@ use crate::launch::{self, Program};
 use anyhow::Result;
 use clap::ValueHint;
 use clstub_api::variables::CACHE;
-use clstub_cache_folder::settings;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -67,6 +67,6 @@ fn cache_setting(folder: Option<PathBuf>) -> Result<OsString> {
     launch::layer("cache")?;
     Ok(match folder {
         Some(folder) => std::path::absolute(folder)?.into(),
-        None => settings::switch(CACHE).unwrap_or("1".into()),
+        None => clstub_host::switch(CACHE).unwrap_or("1".into()),
     })
 }

@@ -40,8 +40,7 @@ pub struct Options {
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
-    let size = parse_size::Config::new().with_binary().parse_size(text);
-    size.map_err(|_| "expected a size such as 500M or 20G")
+    clstub_cache_folder::settings::size(text).ok_or("expected a size such as 500M or 20G")
 }
 
 pub struct Recorder {

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 
 use clstub_api::types::*;
 use clstub_link::oracle::Traits;
-use clstub_link::{DriverOptions, translate_log};
+use clstub_link::{DriverOptions, Translation};
 use clstub_opencl::{Context, Device, Kernel, Program, query};
 
 use crate::error::{Error, Result};
@@ -67,6 +67,7 @@ impl DeviceFacts for Device {
             version,
             default_standard,
             features: Some(features),
+            built_ins_are_macros: is_on(self, &[POCL]),
         }
     }
 }
@@ -75,18 +76,32 @@ impl DeviceFacts for Device {
 pub(crate) struct RawProgram {
     pub program: Program,
     /// What it was made from, to read its log by. Empty unless that was source.
-    source: Vec<u8>,
+    source: Translation,
 }
 
 impl RawProgram {
-    pub fn from_source(context: &Context, source: Vec<u8>) -> Result<Self> {
-        let program = Program::from_source(context, &source)?;
+    fn from_source(context: &Context, source: Translation) -> Result<Self> {
+        let program = Program::from_source(context, &source.source)?;
         Ok(Self { program, source })
     }
 
     fn without_source(program: Program) -> Self {
-        let source = Vec::new();
+        let source = Translation::default();
         Self { program, source }
+    }
+
+    pub fn build_source(
+        context: &Context,
+        devices: &[Device],
+        source: Translation,
+    ) -> Result<Self> {
+        Self::from_source(context, source)?
+            .with_options(|program, text| program.build(devices, text))
+    }
+
+    pub fn compile_source(context: &Context, source: Translation) -> Result<Self> {
+        Self::from_source(context, source)?
+            .with_options(|program, text| program.compile(context.devices(), text))
     }
 
     /// `binaries` has one for each of the context's devices. Drivers crash on damaged ones.
@@ -100,24 +115,21 @@ impl RawProgram {
         Ok(Self::without_source(Program::link(context, objects)?))
     }
 
-    pub fn build(self, devices: &[Device], options: &DriverOptions) -> Result<Self> {
-        self.with_options(options, |program, text| program.build(devices, text))
-    }
-
-    pub fn compile(self, devices: &[Device], options: &DriverOptions) -> Result<Self> {
-        self.with_options(options, |program, text| program.compile(devices, text))
+    /// Builds a program that was made from binaries.
+    pub fn build(mut self, devices: &[Device], options: &DriverOptions) -> Result<Self> {
+        self.source.options = options.clone();
+        self.with_options(|program, text| program.build(devices, text))
     }
 
     fn with_options(
         self,
-        options: &DriverOptions,
         call: impl FnOnce(&Program, &CStr) -> clstub_opencl::Result<()>,
     ) -> Result<Self> {
-        let text = CString::new(options.words().join(" ")).expect("options hold no NUL");
+        let text = CString::new(self.source.option_string()).expect("options hold no NUL");
         call(&self.program, &text).map_err(|error| {
             Error::from(clstub_opencl::Error {
                 message: format!("{error} with the options {text:?}"),
-                log: translate_log(&error.log, &self.source),
+                log: self.source.translate_log(&error.log),
                 code: error.code,
             })
         })?;
@@ -125,7 +137,7 @@ impl RawProgram {
     }
 
     pub fn log(&self, devices: &[Device]) -> String {
-        translate_log(&self.program.log(devices), &self.source)
+        self.source.translate_log(&self.program.log(devices))
     }
 
     pub fn has_kernel(&self, name: &str) -> bool {

@@ -7,7 +7,7 @@ use clstub_link::{Answers, DriverOptions, Role};
 use clstub_opencl::{Context, Device};
 use clstub_store::Digest;
 
-use crate::compile::{Built, Compiler, Route, StoredObject};
+use crate::compile::{self, Built, Route, StoredObject};
 use crate::driver::RawProgram;
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::graph::{Graph, Node};
@@ -41,12 +41,8 @@ impl Program {
             Err(reason) => {
                 notes.extend(source_note(root, &reason));
                 let members = graph.members()?;
-                let mut compiler = Compiler::new(&context, &members);
-                compiler.use_stored_objects(stored_objects(&context, &graph, &mut notes));
-                let built = compiler.executable()?;
-                notes.append(&mut compiler.notes);
-                notes.push(built.program.log(context.devices()));
-                built
+                let stored = stored_objects(&context, &graph, &mut notes);
+                compile::executable(&context, &members, &stored, &mut notes)?
             }
         };
         Ok(Self {
@@ -190,13 +186,12 @@ pub fn check(context: Option<&Context>, graph: &Graph) -> Result<String> {
         let dynamic = graph.root().kind() == Kind::Dynamic;
         return Ok(log(clstub_link::check(&members, dynamic)?));
     };
-    let mut compiler = Compiler::new(context, &members);
-    let warnings = match graph.root().kind() {
-        Kind::Kernels => Some(compiler.executable()?.program.log(context.devices())),
-        Kind::Dynamic => compiler.object().map(|_| None)?,
-    };
-    compiler.notes.extend(warnings);
-    Ok(log(compiler.notes))
+    let mut notes = Vec::new();
+    match graph.root().kind() {
+        Kind::Kernels => drop(compile::executable(context, &members, &[], &mut notes)?),
+        Kind::Dynamic => drop(compile::object(context, &members, &mut notes)?),
+    }
+    Ok(log(notes))
 }
 
 /// Compiles the root of `graph` from source into a slice for `device`, and tries that the driver takes
@@ -209,13 +204,11 @@ pub fn native(
 ) -> Result<Option<Slice>> {
     let context = Context::new(device)?;
     let members = graph.members()?;
-    let mut compiler = Compiler::new(&context, &members);
     progress("compiling");
     let (program, options, conditions) = match graph.root().kind() {
-        Kind::Kernels => compiler
-            .executable()
+        Kind::Kernels => compile::executable(&context, &members, &[], &mut Vec::new())
             .map(|built| (built.program, built.options, Answers::new()))?,
-        Kind::Dynamic => match compiler.object()? {
+        Kind::Dynamic => match compile::object(&context, &members, &mut Vec::new())? {
             Some((object, conditions)) => (object, members[0].sources.options.clone(), conditions),
             None => return Ok(None),
         },

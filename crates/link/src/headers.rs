@@ -8,12 +8,17 @@ use crate::error::Result;
 use crate::limits;
 use crate::oracle::{Answers, Oracle, may_vary_by_device};
 use crate::preprocess::{Header, Preprocessor};
-use crate::sources::{File, Sources};
+use crate::sources::{File, Origin, Sources};
+use crate::stack::on_large_stack;
 
 /// The headers that `sources` asks for and does not hold, each with the file that names it. They are
 /// found by preprocessing: once as guessed, and then with the opposite answer to each condition on
 /// the device. A header that is added may name others, so call this until it gives nothing new.
 pub fn missing_headers(sources: &Sources) -> Vec<(usize, Header)> {
+    on_large_stack(|| explore(sources))
+}
+
+fn explore(sources: &Sources) -> Vec<(usize, Header)> {
     let options = sources.options.significant();
     let mut preprocessor = Preprocessor::lenient();
     let mut flipped = HashSet::default();
@@ -22,9 +27,16 @@ pub fn missing_headers(sources: &Sources) -> Vec<(usize, Header)> {
         let mut oracle = Oracle::default();
         oracle.learn(&options, facts.clone());
         for unit in 0..sources.units {
-            preprocessor.renew_allowance();
+            preprocessor.work = 0;
             // Source that makes no sense for an imagined device has nothing more to find.
-            let _ = preprocessor.run(sources, unit, &mut oracle);
+            let _ = preprocessor.run(
+                sources,
+                Origin {
+                    library: 0,
+                    file: unit,
+                },
+                &mut oracle,
+            );
         }
         for (condition, guess) in oracle.take_guesses().into_values().flatten() {
             if may_vary_by_device(&condition)
@@ -60,7 +72,11 @@ pub fn expand(definitions: &[&[u8]], text: &[u8]) -> Result<Vec<u8>> {
         ..Sources::default()
     };
     let mut preprocessor = Preprocessor::default();
-    let tokens = preprocessor.run(&sources, 0, &mut Oracle::default())?;
+    // This runs on the caller's stack.
+    preprocessor.nesting = limits::NESTING.most - 32;
+    let tokens = preprocessor
+        .run(&sources, Origin::default(), &mut Oracle::default())?
+        .0;
     let mut spelled = Vec::new();
     for token in &tokens {
         if token.spaced && !spelled.is_empty() {

@@ -3,16 +3,16 @@
 //! Asking the driver costs a build, so each answer is first guessed from what the device reports.
 //! The program that goes to the driver tests the guesses in its own preprocessor. Where one is wrong
 //! it turns into a probe, whose kernels' names say which, and linking starts again with the facts.
+//!
+//! The driver also evaluates each condition as it was written, and stops with a [`verdict`] where it
+//! disagrees. That catches what no question could, such as a macro of the driver's that uses the user's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use crate::options::DriverOptions;
-
-/// Macros that nearly every driver defines, and that source often tests for.
-const USUAL_MACROS: &str = "__ENDIAN_LITTLE__ __clang__ __STDC__ __STDC_VERSION__ __has_attribute \
-    __has_builtin NULL NAN INFINITY MAXFLOAT HUGE_VALF FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN \
-    DBL_EPSILON INT_MAX INT_MIN UINT_MAX M_E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_SQRT2 M_SQRT1_2";
+use crate::sources::Origin;
+use crate::vocabulary::{is_built_in_function, is_usual_macro};
 
 /// What a device says about itself, as far as it suggests predefined macros.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Traits {
     pub default_standard: i64,
     /// Macros that are defined as 1. `None` stands for a device with every Khronos extension.
     pub features: Option<Vec<String>>,
+    /// The built-in functions are macros, as on PoCL.
+    pub built_ins_are_macros: bool,
 }
 
 impl Default for Traits {
@@ -31,6 +33,7 @@ impl Default for Traits {
             version: 300,
             default_standard: 120,
             features: None,
+            built_ins_are_macros: false,
         }
     }
 }
@@ -39,11 +42,23 @@ impl Default for Traits {
 pub type Answers = BTreeMap<String, bool>;
 
 /// Answers for one device, for each set of options.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Oracle {
     traits: Traits,
     facts: BTreeMap<DriverOptions, Answers>,
     guesses: BTreeMap<DriverOptions, Answers>,
+    /// The conditions that the driver evaluates otherwise, each by its number in its source file.
+    overruled: BTreeSet<(Origin, usize)>,
+}
+
+/// What a name is to the driver's preprocessor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DriverMacro {
+    Undefined,
+    /// A version or a feature, which is one decimal number.
+    Number(i64),
+    /// A macro whose text is not known.
+    Unknown,
 }
 
 impl Oracle {
@@ -55,7 +70,7 @@ impl Oracle {
     }
 
     /// The likely value of an operand: a name, `defined(name)` or a call such as `__has_builtin(x)`.
-    pub fn guess(&self, operand: &str, options: &DriverOptions) -> i64 {
+    pub(crate) fn guess(&self, operand: &str, options: &DriverOptions) -> i64 {
         match operand
             .strip_prefix("defined(")
             .and_then(|rest| rest.strip_suffix(')'))
@@ -65,7 +80,7 @@ impl Oracle {
         }
     }
 
-    fn likely_macro(&self, name: &str, options: &DriverOptions) -> Option<i64> {
+    pub(crate) fn likely_macro(&self, name: &str, options: &DriverOptions) -> Option<i64> {
         let standard = options.standard().unwrap_or(self.traits.default_standard);
         if let Some(version) = name.strip_prefix("CL_VERSION_") {
             return crate::options::version_number(&version.replace('_', "."));
@@ -74,9 +89,17 @@ impl Oracle {
             ("__OPENCL_VERSION__", _) => return Some(self.traits.version),
             ("__OPENCL_C_VERSION__", _) => return Some(standard),
             ("__FAST_RELAXED_MATH__", _) => options.has("-cl-fast-relaxed-math"),
-            _ if USUAL_MACROS
-                .split(' ')
-                .any(|usual| usual == name.trim_end_matches("_F")) =>
+            ("__FINITE_MATH_ONLY__", _) => {
+                return Some(
+                    (options.has("-cl-fast-relaxed-math") || options.has("-cl-finite-math-only"))
+                        .into(),
+                );
+            }
+            ("__OPTIMIZE__", _) => !options.has("-cl-opt-disable"),
+            _ if is_usual_macro(name) => true,
+            _ if self.traits.built_ins_are_macros
+                && is_built_in_function(name, false)
+                && !name.starts_with(['_', 'g']) =>
             {
                 true
             }
@@ -88,7 +111,7 @@ impl Oracle {
     }
 
     /// Whether `condition` holds: the fact if it is known, or else `guess`, which is noted.
-    pub fn ask(&mut self, options: &DriverOptions, condition: String, guess: bool) -> bool {
+    pub(crate) fn ask(&mut self, options: &DriverOptions, condition: String, guess: bool) -> bool {
         match self
             .facts
             .get(options)
@@ -102,6 +125,59 @@ impl Oracle {
                 .entry(condition)
                 .or_insert(guess),
         }
+    }
+
+    pub(crate) fn driver_macro(&mut self, options: &DriverOptions, name: &str) -> DriverMacro {
+        let likely = self.likely_macro(name, options);
+        // Without a device nothing can be confirmed, and nothing will run.
+        let has_device = self.traits.features.is_some();
+        let mut holds = |condition, guess| {
+            if has_device {
+                self.ask(options, condition, guess)
+            } else {
+                guess
+            }
+        };
+        if !holds(format!("defined({name})"), likely.is_some()) {
+            return DriverMacro::Undefined;
+        }
+        let numeric = depends_on_options(name.as_bytes())
+            || ["cl_", "CL_VERSION_"]
+                .iter()
+                .any(|start| name.starts_with(start))
+            || matches!(
+                name,
+                "__OPENCL_VERSION__" | "__IMAGE_SUPPORT__" | "__ENDIAN_LITTLE__"
+            );
+        let likely = likely.unwrap_or(1);
+        let mut values = [likely, 0, 1, 100, 110, 120, 200, 210, 220, 300, 310].into_iter();
+        // The sum keeps the condition valid for a macro that is empty.
+        values
+            .find(|&value| numeric && holds(format!("({name} + 0) == {value}"), value == likely))
+            .map_or(DriverMacro::Unknown, DriverMacro::Number)
+    }
+
+    pub(crate) fn is_overruled(&self, origin: Origin, number: usize) -> bool {
+        self.overruled.contains(&(origin, number))
+    }
+
+    /// Takes the driver's side on the first condition that it disputes in `log`, if that is news.
+    pub fn accept_verdict(&mut self, log: &str) -> bool {
+        let condition = || {
+            let mut numbers = log
+                .split_once(VERDICT)?
+                .1
+                .split(|c: char| !c.is_ascii_digit());
+            let mut next = || numbers.next()?.parse().ok();
+            Some((
+                Origin {
+                    library: next()?,
+                    file: next()?,
+                },
+                next()?,
+            ))
+        };
+        condition().is_some_and(|condition| self.overruled.insert(condition))
     }
 
     /// Hands over the guesses made since the last call.
@@ -142,13 +218,37 @@ impl Oracle {
     }
 }
 
+const VERDICT: &str = "the driver and cllib disagree about the condition above, number ";
+
+/// The directive that the driver reaches if it evaluates this condition otherwise.
+pub(crate) fn verdict(origin: Origin, number: usize) -> String {
+    format!(
+        "#error {VERDICT}{}.{}.{number}",
+        origin.library, origin.file
+    )
+}
+
+/// Whether the driver's macro `name` can change with the build options.
+pub(crate) fn depends_on_options(name: &[u8]) -> bool {
+    name.starts_with(b"__opencl_c_")
+        || matches!(
+            name,
+            b"__OPENCL_C_VERSION__"
+                | b"__FAST_RELAXED_MATH__"
+                | b"__FINITE_MATH_ONLY__"
+                | b"__OPTIMIZE__"
+        )
+}
+
 /// Whether a condition has a name of the sort that drivers define, and not only users' switches.
-pub fn may_vary_by_device(condition: &str) -> bool {
+pub(crate) fn may_vary_by_device(condition: &str) -> bool {
     let drivers = |name: &str| {
-        ["_", "cl_", "CL", "FP_"]
-            .iter()
-            .any(|start| name.starts_with(start))
-            || ["_MAX", "_MIN"].iter().any(|end| name.ends_with(end))
+        [
+            "_", "cl_", "CL_", "CLK_", "FP_", "POCL_", "LLVM_", "CLANG_", "HALF_",
+        ]
+        .iter()
+        .any(|start| name.starts_with(start))
+            || is_usual_macro(name)
     };
     condition
         .split([' ', '('])
@@ -168,7 +268,8 @@ pub fn guard(guesses: &Answers, source: Vec<u8>) -> Vec<u8> {
     if guesses.is_empty() {
         return source;
     }
-    let kernel = |name: &str| format!("__kernel void {name}(__global int *p) {{ *p = 0; }}");
+    let kernel =
+        |name: &str| format!("__kernel void {name}(__global int *cllib_p) {{ *cllib_p = 0; }}");
     let mut text = String::new();
     for (index, (condition, guess)) in guesses.iter().enumerate() {
         let wrong = if *guess { "!" } else { "" };

@@ -44,3 +44,12 @@ pub struct Member {
     pub label: String,
     pub role: Role,
 }
+
+/// One source file of a program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Origin {
+    /// The index of its library among the members.
+    pub library: usize,
+    /// The index of the file in that library.
+    pub file: usize,
+}

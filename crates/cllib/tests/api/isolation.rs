@@ -143,8 +143,8 @@ on_every_driver! {
 
     fn conditions_on_the_device_get_its_answers(host) {
         // No guess gets these right: each is true on every driver, and each hides the next.
-        let source = "#if defined(CHAR_BIT) && CHAR_BIT == 8
-            #  ifdef SHRT_MAX
+        let source = "#if defined(CLK_ADDRESS_CLAMP) && CHAR_BIT == 8
+            #  ifdef CLK_FILTER_LINEAR
             int answer(void) { return 1; }
             #  endif
             #else
@@ -157,19 +157,19 @@ on_every_driver! {
             #endif";
         write("yes.h", "#define FROM_HEADER 3");
         write("no.h", "#define FROM_HEADER -3");
-        let declarations = "#ifdef UCHAR_MAX\n#define HEADER \"yes.h\"\n#else\n#define HEADER \"no.h\"\n#endif\n#include HEADER\nint answer(void), version(void);";
+        let declarations = "#ifdef CLK_ADDRESS_NONE\n#define HEADER \"yes.h\"\n#else\n#define HEADER \"no.h\"\n#endif\n#include HEADER\nint answer(void), version(void);";
         let library = Lib::dynamic("device", source, "", &[]);
         let program = host.link_source(&kernel(declarations, &["answer()", "version()", "FROM_HEADER"]), "", &[&library], &[]).unwrap();
         assert_eq!(host.run(&program), [1, 2, 3]);
 
         // A wrong guess that still links is caught by the driver's own preprocessor.
-        let program = host.link_source(&kernel(declarations, &["FROM_HEADER"]), "", &[], &[]).unwrap();
+        let program = host.link_source(&kernel(declarations, &["FROM_HEADER"]), "", &[&Lib::dynamic("idle", "", "", &[])], &[]).unwrap();
         assert_eq!(host.run(&program), [3]);
     }
 
     fn right_guesses_cost_no_extra_build(host) {
         let declarations = "#if defined(cl_khr_fp64) || __OPENCL_VERSION__ >= 100\n#define A 1\n#endif\n#ifndef DEBUG\n#define B 2\n#endif";
-        assert_eq!(host.run(&host.link_source(&kernel(declarations, &["A", "B"]), "", &[], &[]).unwrap()), [1, 2]);
+        assert_eq!(host.run(&host.link_source(&kernel(declarations, &["A", "B"]), "", &[&Lib::dynamic("idle", "", "", &[])], &[]).unwrap()), [1, 2]);
         assert_eq!(spy().sources.len(), 1);
     }
 }

@@ -73,6 +73,30 @@ impl Session {
         }
     }
 
+    /// Builds a program without cllib. The error is the first device's log.
+    pub fn build(&self, source: &str, options: &str) -> Result<Object, String> {
+        let [source, options] = [source, options].map(|text| CString::new(text).unwrap());
+        let mut log = vec![0u8; 1 << 16];
+        // SAFETY: both strings end with a NUL, and the log's buffer has the room that is stated.
+        unsafe {
+            let program = created("a program", |code| {
+                CL.clCreateProgramWithSource(self.context, 1, &mut source.as_ptr(), null(), code)
+            });
+            if CL.clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()) == 0 {
+                return Ok(program);
+            }
+            CL.clGetProgramBuildInfo(
+                program,
+                self.devices[0],
+                CL_PROGRAM_BUILD_LOG,
+                log.len(),
+                log.as_mut_ptr().cast(),
+                null_mut(),
+            );
+        }
+        Err(String::from_utf8_lossy(&log).trim_end_matches('\0').into())
+    }
+
     /// Runs one group of `items` work-items of a kernel whose one argument is a buffer of `length` zeroed ints.
     pub fn run_on(
         &self,

@@ -92,7 +92,7 @@ fn a_context_with_two_kinds_of_device() {
             assert_eq!(host.session.devices.len(), 2);
             let library = Lib::dynamic(
                 "bits",
-                "#ifdef CHAR_BIT\nint bits(void) { return CHAR_BIT; }\n#endif",
+                "#ifdef CLK_ADDRESS_CLAMP\nint bits(void) { return CHAR_BIT; }\n#endif",
                 "",
                 &[],
             );

@@ -1,197 +1,305 @@
-//! Writes the selected items out, with the few changes that joining them needs.
+//! Writes each source file as its author did, with its edits, and closed off from the next file.
+//!
+//! Macros and their uses reach the driver as text. Only a use that an edit falls into is written in
+//! its expanded form, and only if every compiler would expand it so.
 
-use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::mem::take;
 use std::ops::Range;
 
-use super::Program;
-use super::names::{self, Renaming};
+use super::edits::{Editor, Edits};
+use super::program::Program;
 use super::select::Selection;
 use super::symbols::Symbols;
 use super::unify::Unifier;
 use super::writer::Writer;
+use super::{names, visibility};
 use crate::error::Result;
-use crate::options::{DriverOptions, SINGLE_PRECISION};
-use crate::preprocess::Class;
-use crate::syntax::{Entity, Role, Unit};
+use crate::options::{DriverOptions, MacroOption};
+use crate::oracle::verdict;
+use crate::preprocess::{Class, Kind, Passage, quote};
+use crate::translation::{Translation, own_macros, shared_macros};
 
-/// The source of `selection`. `options` are those that it is built with, unless they are its own.
-pub(super) fn source(
+/// Compilers give some warnings only outside macros, so an expansion must not be judged.
+const MUTE: &str =
+    r#"_Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")"#;
+const UNMUTE: &str = r#"_Pragma("clang diagnostic pop")"#;
+
+/// The source of `selection`, to be built with `options`.
+pub(super) fn translation(
     program: &Program,
     symbols: &Symbols,
     selection: &Selection,
-    unifier: &Unifier,
-    options: Option<&DriverOptions>,
-) -> Result<Vec<u8>> {
-    let renamings = names::choose(program, symbols, selection, unifier);
-    let mut writer = Writer::new(&program.spellings);
-    for (&unit, taken) in &selection.units {
-        let own = &program.members[program.library(unit)].sources.options;
-        let options = options.unwrap_or(own);
-        let muted = options.has("-Werror") && (own.has("-w") || !own.has("-Werror"));
-        if muted {
-            writer.own_line(
-                "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"",
-            );
-        }
-        let mut emitter = Emitter {
-            program,
-            unit: &program.units[unit],
-            renaming: &renamings[&unit],
-            suffix_floats: own.has(SINGLE_PRECISION) && !options.has(SINGLE_PRECISION),
-            has_static: options.standard().is_none_or(|standard| standard >= 120),
-            edits: BTreeMap::new(),
-            writer: &mut writer,
-        };
-        for (item, &wanted) in taken.items.iter().enumerate() {
-            if wanted {
-                emitter.item(symbols, unifier, unit, item)?;
-            } else {
-                emitter.skip(program.units[unit].items[item].tokens.clone())?;
-            }
-        }
-        if muted {
-            writer.own_line("#pragma clang diagnostic pop");
-        }
-    }
-    Ok(writer.finish())
-}
-
-struct Emitter<'a, 'w> {
-    program: &'a Program<'a>,
-    unit: &'a Unit,
-    renaming: &'a Renaming,
-    suffix_floats: bool,
-    /// Functions can be `static` from OpenCL C 1.2 on.
-    has_static: bool,
-    /// At a token: text to write in place of the tokens up to another. With none, it is inserted.
-    edits: BTreeMap<usize, (usize, String)>,
-    writer: &'w mut Writer<'a>,
-}
-
-impl Emitter<'_, '_> {
-    fn item(
-        &mut self,
-        symbols: &Symbols,
-        unifier: &Unifier,
-        unit: usize,
-        index: usize,
-    ) -> Result<()> {
-        let (program, item) = (self.program, &self.unit.items[index]);
-        let first = &self.unit.tokens[item.tokens.start];
-        self.edits.clear();
-        for &tag in &item.tags {
-            let (Some(name), Some(definition)) = (
-                self.renaming.shared.get(&tag),
-                &program.types[tag].definition,
-            ) else {
-                continue;
-            };
-            if unifier.leader(tag) != tag {
-                // The type is an earlier one's. An enum's constants stay this file's own.
-                if definition.is_enum {
-                    self.writer.own_text(first, "enum")?;
-                    self.tokens(definition.open..self.unit.after(definition.open))?;
-                    self.writer.own_text(first, ";")?;
-                }
-                let keyword = program.spellings.text(program.types[tag].keyword);
-                self.edits.insert(
-                    definition.tokens.start,
-                    (definition.tokens.end, format!("{keyword} {name}")),
-                );
-            } else if program.types[tag].name.is_none() && !definition.anonymous_member {
-                self.edits
-                    .insert(definition.open, (definition.open, name.clone()));
-            }
-        }
-        let mut storage = None;
-        for site in program.sites_in(unit, index) {
-            let declaration = program.declaration(site);
-            // Weak symbols are settled here. Some drivers' linkers ignore or refuse them.
-            self.edits.extend(
-                declaration
-                    .specifiers
-                    .weak
-                    .map(|at| (at, (at + 1, String::new()))),
-            );
-            let function = declaration.entity == Entity::Function;
-            // A call to an inline function may go to its external twin, which a new name has lost.
-            let renamed = self.renaming.ordinary.contains_key(&program.name(site));
-            if function
-                && renamed
-                && self.has_static
-                && !declaration.local
-                && !declaration.specifiers.is_static
-            {
-                storage = Some("static");
-            }
-            if symbols.losers.contains(&site) {
-                if !function && !declaration.specifiers.is_extern {
-                    storage = Some("extern");
-                }
-                let ending = if function { ";" } else { "" };
-                self.edits.extend(
-                    declaration
-                        .content
-                        .clone()
-                        .map(|content| (content.start, (content.end, ending.into()))),
-                );
-            }
-        }
-        if let Some(word) = storage {
-            self.writer.own_text(first, word)?;
-        }
-        self.tokens(item.tokens.clone())
-    }
-
-    fn tokens(&mut self, range: Range<usize>) -> Result<()> {
-        let mut at = range.start;
-        while at < range.end {
-            let token = &self.unit.tokens[at];
-            if let Some((end, text)) = self.edits.remove(&at) {
-                self.writer.own_text(token, &text)?;
-                self.skip(at..end)?;
-                at = end;
-                continue;
-            }
-            let text = self.program.spellings.bytes(token.word);
-            let renamed = match self.unit.roles[at] {
-                Role::Ordinary => self.renaming.ordinary.get(&token.word),
-                Role::Tag => self.renaming.tags.get(&token.word),
-                Role::Other => None,
-            };
-            if self.suffix_floats && token.class == Class::Number && is_double_constant(text) {
-                self.writer.token(token, &[text, b"f"].concat())?;
-            } else {
-                self.writer
-                    .token(token, renamed.map_or(text, |name| name.as_bytes()))?;
-            }
-            at += 1;
-        }
-        Ok(())
-    }
-
-    /// Leaves tokens out, except for directives about the driver's macros, which reach beyond them.
-    fn skip(&mut self, range: Range<usize>) -> Result<()> {
-        let (unit, spellings) = (self.unit, &self.program.spellings);
-        for at in range.filter(|&at| unit.tokens[at].class == Class::Directive) {
-            if spellings.bytes(unit.tokens[at].word) == b"undef"
-                || spellings
-                    .bytes(unit.tokens[at + 1].word)
-                    .ends_with(b"_macro")
-            {
-                self.tokens(at..unit.after(at))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn is_double_constant(number: &[u8]) -> bool {
-    let marks: &[u8] = if matches!(number, [b'0', b'x' | b'X', ..]) {
-        b"pP"
-    } else {
-        b".eE"
+    mut unifier: Unifier,
+    options: DriverOptions,
+) -> Result<Translation> {
+    let renamings = names::choose(program, symbols, selection, &mut unifier)?;
+    visibility::check(program, symbols, selection, &renamings)?;
+    let macros = shared_macros(selection.units.keys().map(|&unit| program.sources(unit)));
+    let mut emitter = Emitter {
+        program,
+        writer: Writer::new(&program.spellings),
+        unit: 0,
+        edits: Edits::default(),
+        counter: 0,
     };
-    number.iter().any(|byte| marks.contains(byte))
-        && matches!(number.last(), Some(b'0'..=b'9' | b'.'))
+    for (position, (&unit, taken)) in selection.units.iter().enumerate() {
+        let renaming = &renamings[&unit];
+        let editor = Editor {
+            program,
+            symbols,
+            unifier: &unifier,
+            renaming,
+            options: &options,
+            unit,
+            edits: Edits::default(),
+        };
+        (emitter.unit, emitter.edits) = (unit, editor.run(&taken.items)?);
+        let frame = Frame {
+            program,
+            unit,
+            options: &options,
+            shared_macros: &macros,
+            repeats_typedef: renaming.repeats_typedef,
+        };
+        let [opening, closing] = frame.directives(position + 1 == selection.units.len())?;
+        emitter.writer.own_lines(&opening);
+        for passage in &program.texts[unit].transcript.passages {
+            emitter.passage(passage)?;
+        }
+        emitter.writer.own_lines(&closing);
+    }
+    Ok(Translation {
+        source: emitter.writer.finish(),
+        options,
+        macros,
+        name: None,
+    })
+}
+
+/// What makes a file start in the state that it has alone, and leave none of its own behind.
+struct Frame<'a> {
+    program: &'a Program<'a>,
+    unit: usize,
+    options: &'a DriverOptions,
+    shared_macros: &'a [MacroOption],
+    repeats_typedef: bool,
+}
+
+impl Frame<'_> {
+    /// The directives before and after the file. The `last` file has nothing to undo.
+    fn directives(&self, last: bool) -> Result<[String; 2]> {
+        let (program, unit) = (self.program, self.unit);
+        let (text, sources) = (&program.texts[unit], program.sources(unit));
+        if let Some(pragma) = text.aftermath.permanent.filter(|_| !last) {
+            return Err(program.unsure(unit, &pragma, "this pragma cannot be undone at the end of its file, and another file has such a pragma too"));
+        }
+        let own = own_macros(sources, self.shared_macros);
+        if let Some((option, doubt)) = program.contested[program.library(unit)]
+            .iter()
+            .find(|option| own.contains(option))
+            .zip(program.blind_spot(unit))
+        {
+            return Err(program.unsure(unit, &doubt.place, format_args!("the option {option} names a macro of the driver's, and cannot go to the driver as an option")));
+        }
+        let redefined = if sources.options.significant() == self.options.significant() {
+            &[][..]
+        } else {
+            &text.transcript.option_macros
+        };
+        let (mut opening, mut closing) = (String::new(), String::new());
+        if !last {
+            closing += &text.aftermath.undo;
+            for &name in text
+                .transcript
+                .macros
+                .iter()
+                .chain(redefined.iter().map(|(name, _)| name))
+            {
+                let name = program.spellings.text(name);
+                let _ = writeln!(opening, "#pragma push_macro(\"{name}\")");
+                // Where a compiler ignores the pragmas, the macro still does not reach the next file.
+                let _ = writeln!(closing, "#undef {name}\n#pragma pop_macro(\"{name}\")");
+            }
+        }
+        let muted = self.options.has("-Werror")
+            && (sources.options.has("-w") || !sources.options.has("-Werror"));
+        let ignored = [
+            (muted, "-Weverything"),
+            (self.repeats_typedef, "-Wtypedef-redefinition"),
+        ];
+        if muted || self.repeats_typedef || text.aftermath.diagnostics {
+            opening += "#pragma clang diagnostic push\n";
+            for (_, warning) in ignored.iter().filter(|(applies, _)| *applies) {
+                let _ = writeln!(opening, "#pragma clang diagnostic ignored \"{warning}\"");
+            }
+            closing.extend((!last).then_some("#pragma clang diagnostic pop\n"));
+        }
+        for &(name, value) in redefined {
+            let name = program.spellings.text(name);
+            let _ = writeln!(opening, "#undef {name}");
+            opening.extend(value.map(|value| format!("#define {name} {value}\n")));
+        }
+        // The blank line ends a definition whose value ends with a backslash.
+        opening.extend(own.iter().map(|option| option.directive() + "\n\n"));
+        Ok([opening, closing])
+    }
+}
+
+struct Emitter<'a> {
+    program: &'a Program<'a>,
+    writer: Writer<'a>,
+    unit: usize,
+    /// An edit's text is taken out when it is written.
+    edits: Edits,
+    /// The next value of the driver's `__COUNTER__`, which does not start again with each file.
+    counter: usize,
+}
+
+impl Emitter<'_> {
+    fn passage(&mut self, passage: &Passage) -> Result<()> {
+        let (tokens, whole) = (passage.tokens.clone(), || {
+            passage.bytes(0, passage.written.len())
+        });
+        let misread = passage.about_files
+            || (!passage.counter.is_empty() && passage.counter.start != self.counter);
+        match passage.kind {
+            Kind::Plain => return self.plain(passage),
+            Kind::Condition { .. } if misread => {
+                return self.require_certainty(passage, "evaluated by cllib");
+            }
+            Kind::Condition { holds, number } => self.condition(passage, holds, number)?,
+            Kind::Directive if tokens.is_empty() => {
+                self.writer.directive(&passage.first, whole())?
+            }
+            Kind::Use | Kind::Directive => {
+                if !tokens.is_empty()
+                    && let Some(text) = self.edits.inserted.remove(&tokens.start)
+                {
+                    self.writer.own_text(&passage.first, text.as_bytes())?;
+                }
+                let edit = self
+                    .edits
+                    .around(tokens.start)
+                    .filter(|edit| edit.start < tokens.start || !tokens.is_empty());
+                if edit.as_ref().is_some_and(|edit| edit.end >= tokens.end) {
+                    let text = self.replacement(tokens.start);
+                    return self.writer.own_text(&passage.first, &text);
+                } else if misread || edit.is_some() || self.edits.first_in(tokens).is_some() {
+                    return self.expansion(passage);
+                } else if passage.kind == Kind::Use {
+                    self.writer.copy(&passage.first, whole())?;
+                } else {
+                    self.writer.directive(&passage.first, whole())?;
+                }
+            }
+        }
+        self.counter += passage.counter.len();
+        Ok(())
+    }
+
+    /// The text of the edit that starts at the token `at`, if one does.
+    fn replacement(&mut self, at: usize) -> Vec<u8> {
+        self.edits
+            .replaced
+            .get_mut(&at)
+            .map(|(_, text)| take(text))
+            .unwrap_or_default()
+    }
+
+    /// Writes the edits that start at the token `at`. If they replace it, gives the next token to write.
+    fn edit_at(&mut self, at: usize, text: &mut Vec<u8>) -> Option<usize> {
+        text.extend(self.edits.inserted.remove(&at).unwrap_or_default().bytes());
+        text.extend(self.replacement(at));
+        self.edits.around(at).map(|edit| edit.end)
+    }
+
+    fn plain(&mut self, passage: &Passage) -> Result<()> {
+        let Range { start, end } = passage.tokens;
+        let mut at = start;
+        while at < end {
+            let (token, mut text) = (&self.program.units[self.unit].tokens[at], Vec::new());
+            let after_edit = self.edit_at(at, &mut text);
+            if after_edit.is_some() || !text.is_empty() {
+                self.writer.own_text(token, &text)?;
+            }
+            let next = after_edit
+                .or_else(|| self.edits.first_in(at + 1..end))
+                .unwrap_or(end);
+            if after_edit.is_none() {
+                self.writer
+                    .copy(token, passage.bytes(at - start, next - start))?;
+            }
+            at = next;
+        }
+        Ok(())
+    }
+
+    /// Has the driver evaluate a condition, and stop if it would have taken other text.
+    fn condition(&mut self, passage: &Passage, holds: bool, number: usize) -> Result<()> {
+        let name = self
+            .program
+            .spellings
+            .bytes(passage.lexed.tokens[passage.written.start + 1].word);
+        let ending = format!(
+            "\n{}{}\n#endif",
+            if holds { "#else\n" } else { "" },
+            verdict(self.program.texts[self.unit].origin, number)
+        );
+        let text = [
+            b"#",
+            name.strip_prefix(b"el").unwrap_or(name),
+            b" ",
+            passage.bytes(2, passage.written.len()),
+            ending.as_bytes(),
+        ];
+        self.writer.directive(&passage.first, &text.concat())
+    }
+
+    fn require_certainty(&self, passage: &Passage, treatment: &str) -> Result<()> {
+        let blind_spot = self
+            .program
+            .blind_spot(self.unit)
+            .map(|doubt| &doubt.reason[..]);
+        match passage.doubt.or(blind_spot) {
+            Some(reason) => Err(self.program.unsure(
+                self.unit,
+                &passage.first,
+                format_args!("it must be {treatment}, and {reason}"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn expansion(&mut self, passage: &Passage) -> Result<()> {
+        self.require_certainty(passage, "expanded by cllib to fit with the other files")?;
+        let (tokens, spellings) = (
+            &self.program.units[self.unit].tokens,
+            &self.program.spellings,
+        );
+        let (mut at, mut text, mut pragma) = (passage.tokens.start, Vec::new(), 0);
+        while at < passage.tokens.end {
+            at = self.edit_at(at, &mut text).unwrap_or_else(|| {
+                match tokens[at].class {
+                    Class::Directive => pragma = text.len(),
+                    Class::DirectiveEnd => {
+                        let words = quote(&text.split_off(pragma));
+                        text.extend([&b"_Pragma("[..], &words, b")"].concat());
+                    }
+                    _ => text.extend(spellings.bytes(tokens[at].word)),
+                }
+                at + 1
+            });
+            text.push(b' ');
+        }
+        // A pragma of the user's about warnings must not be undone with ours.
+        if passage.tokens.len() > 1
+            && tokens[passage.tokens.clone()]
+                .iter()
+                .all(|token| token.class != Class::Directive)
+        {
+            text = [MUTE.as_bytes(), b" ", &text, UNMUTE.as_bytes()].concat();
+        }
+        self.writer.own_text(&passage.first, &text)
+    }
 }

@@ -3,21 +3,27 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+use super::program::{Program, Site};
 use super::symbols::{Key, Symbols};
-use super::{Program, Site};
-use crate::preprocess::Word;
-use crate::syntax::{Entity, Role, is_built_in_function};
+use crate::preprocess::{Kind, Word};
+use crate::sources::Role::Own;
+use crate::syntax::{Entity, Role};
+use crate::vocabulary::is_built_in_function;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Roots {
-    /// Every kernel, and all that the first library exports.
+    /// Every kernel, but not what only code that a compiler might drop uses.
+    LiveCode,
+    /// Every kernel, and all that the program's own libraries export.
     Program,
     /// All that every library exports.
     Everything,
     /// All that this library exports. Other libraries are left out.
     Library(usize),
+    /// All that this unit exports. Other units are left out.
+    File(usize),
 }
 
 /// What is taken from one unit.
@@ -38,9 +44,14 @@ pub(super) struct Selection {
 
 impl Selection {
     pub fn new(program: &Program, symbols: &Symbols, roots: Roots) -> Self {
-        let units = (0..program.units.len()).filter(
-            |&unit| !matches!(roots, Roots::Library(only) if only != program.library(unit)),
-        );
+        let units: Vec<usize> = match roots {
+            Roots::File(unit) => vec![unit],
+            Roots::Library(only) => (0..program.units.len())
+                .filter(|&unit| program.library(unit) == only)
+                .collect(),
+            _ => (0..program.units.len()).collect(),
+        };
+        let units = units.into_iter();
         let taken = |unit: usize| {
             (
                 unit,
@@ -57,34 +68,54 @@ impl Selection {
         };
         for site in units.flat_map(|unit| program.sites(unit)) {
             let declaration = program.declaration(site);
-            let wanted = roots != Roots::Program
-                || program.role(site.unit) == crate::sources::Role::Own
-                || declaration.specifiers.kernel;
+            let wanted = symbols.is_kernel(program, site)
+                || match roots {
+                    Roots::LiveCode => false,
+                    Roots::Program => program.role(site.unit) == Own,
+                    _ => true,
+                };
             if wanted && declaration.defines && !symbols.is_private(site) {
                 selection.take(site.unit, site.item);
             }
         }
         selection.follow(program, symbols);
-        if roots != Roots::Program {
+        if !matches!(roots, Roots::Program | Roots::LiveCode) {
             selection.add_unused_source(program, symbols);
         }
         selection
     }
 
-    /// Adds types, directives and unreadable items, and the first library's unused functions, whose
+    /// Adds types, directives and unreadable items, and the program's own unused functions, whose
     /// errors its author should see. What only these use is not reported as missing.
     pub fn add_unused_source(&mut self, program: &Program, symbols: &Symbols) {
         for unit in self.units.keys().copied().collect::<Vec<_>>() {
             for (index, item) in program.units[unit].items.iter().enumerate() {
                 let wanted = |declaration: &crate::syntax::Declaration| {
                     declaration.entity == Entity::Typedef
-                        || (declaration.defines && program.role(unit) == crate::sources::Role::Own)
+                        || (declaration.defines && program.role(unit) == Own)
                 };
                 if item.declarations.is_empty()
                     || !item.tags.is_empty()
                     || item.declarations.iter().any(wanted)
                 {
                     self.take(unit, index);
+                }
+            }
+            // A macro's use that only the driver can expand is written whole or not at all.
+            let (items, blind) = (
+                &program.units[unit].items,
+                program.blind_spot(unit).is_some(),
+            );
+            for passage in program.texts[unit]
+                .transcript
+                .passages
+                .iter()
+                .filter(|passage| passage.kind == Kind::Use && (blind || passage.doubt.is_some()))
+            {
+                let first = items.partition_point(|item| item.tokens.end <= passage.tokens.start);
+                let end = items.partition_point(|item| item.tokens.start < passage.tokens.end);
+                if end > first + 1 {
+                    (first..end).for_each(|item| self.take(unit, item));
                 }
             }
         }
@@ -106,10 +137,11 @@ impl Selection {
         let mut needed = Vec::new();
         while let Some((unit, item)) = self.unread.pop() {
             let source = &program.units[unit];
+            let ranges = self.kept_ranges(program, symbols, unit, item);
             let Some(taken) = self.units.get_mut(&unit) else {
                 continue;
             };
-            for at in kept_ranges(program, symbols, unit, item)
+            for at in ranges
                 .into_iter()
                 .flatten()
                 .filter(|&at| source.roles[at] == Role::Ordinary)
@@ -129,7 +161,7 @@ impl Selection {
                     if declarations.is_empty()
                         || declarations.iter().any(|&site| !symbols.is_private(site))
                     {
-                        needed.extend(symbols.definitions(name));
+                        needed.extend(symbols.definitions(program, unit, name));
                     }
                 }
             }
@@ -139,11 +171,41 @@ impl Selection {
         }
     }
 
-    pub fn is_one_library(&self) -> bool {
-        matches!(self.roots, Roots::Library(_))
+    /// An item's tokens, without the bodies and values of definitions that lost.
+    pub fn kept_ranges(
+        &self,
+        program: &Program,
+        symbols: &Symbols,
+        unit: usize,
+        item: usize,
+    ) -> Vec<Range<usize>> {
+        let source = &program.units[unit];
+        let Range { mut start, end } = source.items[item].tokens;
+        let mut ranges = Vec::new();
+        for site in program.sites_in(unit, item) {
+            let declaration = program.declaration(site);
+            let cuts = if symbols.losers.contains(&site) {
+                Vec::from_iter(declaration.content.clone())
+            } else if self.roots == Roots::LiveCode {
+                source.perhaps_dead(declaration, &program.spellings)
+            } else {
+                continue;
+            };
+            for cut in cuts {
+                ranges.push(start..cut.start.max(start));
+                start = start.max(cut.end);
+            }
+        }
+        ranges.push(start..end);
+        ranges
     }
 
-    fn items(&self) -> impl Iterator<Item = (usize, usize)> {
+    /// Whether it is one of several sources for a driver's linker.
+    pub fn is_object(&self) -> bool {
+        matches!(self.roots, Roots::Library(_) | Roots::File(_))
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = (usize, usize)> {
         self.units.iter().flat_map(|(&unit, taken)| {
             (0..taken.items.len())
                 .filter(|&item| taken.items[item])
@@ -164,118 +226,18 @@ impl Selection {
             .collect()
     }
 
-    /// Each symbol that is certainly used and defined by no library, with the token of its first use.
-    pub fn undefined_uses(&self, program: &Program, symbols: &Symbols) -> Vec<(Site, usize)> {
-        let mut suspects: HashMap<(usize, Word), Site> = HashMap::default();
-        for site in self.external_sites(program, symbols) {
-            let (declaration, name) = (program.declaration(site), program.name(site));
-            let for_driver = || {
-                declaration.specifiers.labelled
-                    || is_built_in_function(
-                        &program.spellings.text(name),
-                        declaration.specifiers.overloadable,
-                    )
-            };
-            if symbols.definitions(name).is_empty()
-                && !for_driver()
-                && !symbols
-                    .declarations(site.unit, name)
-                    .iter()
-                    .any(|&any| program.declaration(any).defines)
-            {
-                suspects.entry((site.unit, name)).or_insert(site);
-            }
-        }
-        let mut uses = Vec::new();
-        let mut typedefs: HashMap<usize, HashSet<Word>> = HashMap::default();
-        for (unit, item) in self.items() {
-            if suspects.is_empty() {
-                break;
-            }
-            let source = &program.units[unit];
-            let typedefs = typedefs.entry(unit).or_insert_with(|| {
-                program
-                    .sites(unit)
-                    .filter(|&site| program.declaration(site).entity == Entity::Typedef)
-                    .map(|site| program.name(site))
-                    .collect()
-            });
-            let declared: HashSet<usize> = source.items[item]
-                .declarations
-                .iter()
-                .map(|declaration| declaration.at)
-                .collect();
-            // A parameter or variable is declared before its uses, so the first mention tells.
-            let mut shadowed = HashSet::default();
-            for at in kept_ranges(program, symbols, unit, item)
-                .into_iter()
-                .flatten()
-                .filter(|&at| source.roles[at] == Role::Ordinary)
-            {
-                let name = source.tokens[at].word;
-                let Some(&site) = suspects
-                    .get(&(unit, name))
-                    .filter(|_| !declared.contains(&at) && !shadowed.contains(&name))
-                else {
-                    continue;
-                };
-                let used = match program.declaration(site).entity {
-                    Entity::Function => source.is(at + 1, b'('),
-                    _ if source.looks_declared_at(at, typedefs, &program.spellings) => {
-                        !shadowed.insert(name)
-                    }
-                    _ => !source.is_measured_at(at, &program.spellings),
-                };
-                if used {
-                    suspects.remove(&(unit, name));
-                    uses.push((site, at));
-                }
-            }
-        }
-        uses
-    }
-
-    /// A message for each undefined symbol, unless an unreadable item might define it.
-    pub fn missing(&self, program: &Program, symbols: &Symbols) -> Vec<String> {
-        let mut settled = HashSet::default();
-        for unit in &program.units {
-            for item in unit.items.iter().filter(|item| item.opaque) {
-                settled.extend(
-                    unit.tokens[item.tokens.clone()]
-                        .iter()
-                        .map(|token| token.word),
-                );
-            }
-        }
-        let message = |(site, at): (Site, usize)| {
-            let name = program.name(site);
-            let place = program.place(site.unit, &program.units[site.unit].tokens[at]);
-            let mut others =
-                (0..program.units.len()).flat_map(|unit| symbols.declarations(unit, name));
-            let hint = match others.find(|&&other| program.declaration(other).defines) {
-                Some(&private) => format!(
-                    "; the definition at {} is static or inline",
-                    program.place_of(private)
-                ),
-                None => String::new(),
-            };
-            format!(
-                "missing symbol '{}': used at {place}, and no library defines it{hint}",
-                program.spellings.text(name)
-            )
-        };
-        self.undefined_uses(program, symbols)
-            .into_iter()
-            .filter(|&(site, _)| settled.insert(program.name(site)))
-            .map(message)
-            .collect()
-    }
-
-    /// Whether all that one library uses of another is a declared, ordinary function that is there.
-    pub fn calls_only_known_functions(&self, program: &Program, symbols: &Symbols) -> bool {
+    /// Whether all that a unit uses of those `apart` from it is a declared, ordinary function that is there.
+    pub fn calls_only_known_functions(
+        &self,
+        program: &Program,
+        symbols: &Symbols,
+        apart: impl Fn(usize, usize) -> bool,
+    ) -> bool {
         let declared = self.units.iter().all(|(&unit, taken)| {
             taken.followed.iter().all(|&name| {
-                symbols.definitions(name).is_empty() || !symbols.declarations(unit, name).is_empty()
+                symbols.definitions(program, unit, name).is_empty()
+                    || !symbols.declarations(unit, name).is_empty()
+                    || is_built_in_function(&program.spellings.text(name), true)
             })
         });
         declared
@@ -287,29 +249,10 @@ impl Selection {
                         .winner(&Key::of(program, site))
                         .is_some_and(|winner| {
                             let definition = program.declaration(winner);
-                            program.library(winner.unit) == program.library(site.unit)
+                            !apart(winner.unit, site.unit)
                                 || (definition.entity == Entity::Function
                                     && !definition.specifiers.kernel)
                         })
                 })
     }
-}
-
-/// An item's tokens, without the bodies and values of definitions that lost.
-fn kept_ranges(
-    program: &Program,
-    symbols: &Symbols,
-    unit: usize,
-    item: usize,
-) -> Vec<Range<usize>> {
-    let mut ranges = vec![program.units[unit].items[item].tokens.clone()];
-    let losers = program
-        .sites_in(unit, item)
-        .filter(|site| symbols.losers.contains(site));
-    for content in losers.filter_map(|site| program.declaration(site).content.clone()) {
-        ranges.extend(ranges.last().map(|last| content.end..last.end));
-        let cut = ranges.len() - 2;
-        ranges[cut].end = content.start;
-    }
-    ranges
 }

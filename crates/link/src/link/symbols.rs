@@ -4,13 +4,15 @@ use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Program, Site};
+use super::program::{External, Program, Site};
 use crate::preprocess::Word;
-use crate::syntax::{Declaration, Entity, Form, Qualifiers, is_built_in_function};
+use crate::sources::Role;
+use crate::syntax::{Declaration, Entity, Form, Qualifiers};
+use crate::vocabulary::is_built_in_function;
 
 /// A symbol: a name and, for an `overloadable` function, its parameters.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Key(Word, Option<String>);
+pub(super) struct Key(External, Option<String>);
 
 impl Key {
     pub fn of(program: &Program, site: Site) -> Self {
@@ -24,7 +26,7 @@ impl Key {
             ),
             _ => None,
         };
-        Self(program.name(site), parameters)
+        Self(program.external(site.unit, program.name(site)), parameters)
     }
 }
 
@@ -35,15 +37,13 @@ pub(super) struct Symbols {
     private: HashSet<Site>,
     winners: HashMap<Key, Site>,
     /// The winning definitions of each name: more than one where it is overloaded.
-    definitions: HashMap<Word, Vec<Site>>,
+    definitions: HashMap<External, Vec<Site>>,
     /// Definitions that are written out as mere declarations.
     pub losers: HashSet<Site>,
     /// The libraries that lose a definition to another library.
     pub overridden: HashSet<usize>,
-    /// Several libraries define a constant by including a header.
-    pub repeated_constants: bool,
-    /// Some file overloads a built-in function privately, which renaming would break.
-    pub fixed_private_names: bool,
+    /// Pairs of units that define a constant by including a header.
+    pub repeated_constants: Vec<(usize, usize)>,
 }
 
 impl Symbols {
@@ -54,6 +54,12 @@ impl Symbols {
         for unit in 0..program.units.len() {
             exports.extend(symbols.read_scope(program, unit));
         }
+        exports.sort_by_key(|site| {
+            (
+                program.role(site.unit) != Role::Inserted,
+                program.texts[site.unit].origin,
+            )
+        });
         let duplicates = exports
             .into_iter()
             .filter_map(|site| symbols.offer(program, site))
@@ -61,7 +67,7 @@ impl Symbols {
         for &site in symbols.winners.values() {
             symbols
                 .definitions
-                .entry(program.name(site))
+                .entry(program.external(site.unit, program.name(site)))
                 .or_default()
                 .push(site);
         }
@@ -84,7 +90,6 @@ impl Symbols {
                 .copied()
                 .filter(|&site| program.declaration(site).defines);
             if is_private(program, &sites) {
-                self.fixed_private_names |= overloads_built_in(program, sites[0]);
                 self.private.extend(sites);
             } else if definitions
                 .clone()
@@ -113,7 +118,7 @@ impl Symbols {
         };
         let earlier = *best.get();
         let library = |site: Site| program.library(site.unit);
-        let inserted = |site: Site| program.role(site.unit) == crate::sources::Role::Inserted;
+        let inserted = |site: Site| program.role(site.unit) == Role::Inserted;
         let weak = |site: Site| {
             self.scopes[site.unit][&program.name(site)]
                 .iter()
@@ -131,7 +136,7 @@ impl Symbols {
             // Pasted sources get such a constant once, through the header's guard. Here each file keeps its own.
             self.private
                 .extend(&self.scopes[site.unit][&program.name(site)]);
-            self.repeated_constants |= elsewhere;
+            self.repeated_constants.push((earlier.unit, site.unit));
             return None;
         } else {
             let name = program.spellings.text(program.name(site));
@@ -158,12 +163,33 @@ impl Symbols {
         self.winners.values().copied()
     }
 
-    pub fn definitions(&self, name: Word) -> &[Site] {
-        self.definitions.get(&name).map_or(&[], Vec::as_slice)
+    pub fn definitions(&self, program: &Program, unit: usize, name: Word) -> &[Site] {
+        self.definitions
+            .get(&program.external(unit, name))
+            .map_or(&[], Vec::as_slice)
     }
 
     pub fn declarations(&self, unit: usize, name: Word) -> &[Site] {
         self.scopes[unit].get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the function at `site` is a kernel. A prototype in its file may be what says so.
+    pub fn is_kernel(&self, program: &Program, site: Site) -> bool {
+        let declaration = program.declaration(site);
+        let others = || {
+            self.declarations(site.unit, program.name(site))
+                .iter()
+                .any(|&other| program.declaration(other).specifiers.kernel)
+        };
+        declaration.specifiers.kernel
+            || (declaration.defines && !declaration.specifiers.overloadable && others())
+    }
+
+    /// Whether `unit` declares `name` as a symbol, and would mean the same with that symbol renamed.
+    pub fn may_rename_in_library(&self, program: &Program, unit: usize, name: Word) -> bool {
+        let sites = self.declarations(unit, name);
+        sites.iter().any(|&site| !self.is_private(site))
+            && !sites.iter().any(|&site| overloads_built_in(program, site))
     }
 
     /// Whether `unit` declares `name`, and would mean the same with every use of it renamed.
@@ -206,7 +232,7 @@ fn overloads_built_in(program: &Program, site: Site) -> bool {
 }
 
 fn is_header_constant(program: &Program, site: Site) -> bool {
-    let (declaration, origin) = (program.declaration(site), program.origins[site.unit]);
+    let (declaration, origin) = (program.declaration(site), program.texts[site.unit].origin);
     let source = &program.members[origin.library].sources.files[origin.file];
     let read_only = program.types[declaration.ty].qualifiers
         & (Qualifiers::CONSTANT | Qualifiers::CONST)

@@ -3,16 +3,19 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::error::{ErrorKind, Result};
+use crate::oracle::Oracle;
 use crate::testing::{config, members, soup};
 
 /// The joined source of `program` and `library`.
 fn link(program: &str, library: &str) -> Result<String> {
     let members = members(program, library);
-    let link = Link::new(&members, false, &mut Oracle::default())?;
-    if link.suits_driver_linker() {
-        link.object(0).and(link.object(1))?;
+    let link = Link::new(&members, Purpose::Program, &mut Oracle::default())?;
+    if link.suits_driver_linker(Split::Library) {
+        link.objects(0, Split::Library)
+            .and(link.objects(1, Split::File))?;
     }
-    Ok(String::from_utf8(link.joined(&DriverOptions::default())?).unwrap())
+    Ok(String::from_utf8(link.joined()?.source).unwrap())
 }
 
 /// Links a declaration of `f`, which is used, with a definition.
@@ -222,12 +225,111 @@ fn a_symbol_is_missing_only_if_it_surely_is() {
 }
 
 #[test]
-fn tokens_keep_their_places_and_never_merge() {
-    let joined = link("#define NEG -\n#define NONE\nkernel void k(int a) {\n\n    a = NEG-a+NONE+a; /* gone */ a++;\n}", "int unused(void) {}").unwrap();
-    assert_eq!(
-        joined,
-        "#line 3 \"k.cl\"\nkernel void k(int a) {\n\n    a = -  -a+    + a;           a++;\n}\n"
+fn text_is_copied_and_only_an_edited_macro_is_expanded() {
+    let text = |name: &str| {
+        format!(
+            "#define NEG -\n#define CALL(x) own(x)\nstatic int own(int a) {{ return NEG-a; /* kept */ }}\nkernel void {name}(int a) {{ a = NEG CALL(NEG\n a); }}"
+        )
+    };
+    let joined = link(&text("a"), &text("b")).unwrap();
+    let (first, second) = joined.split_once("lib.cl").unwrap();
+    assert!(first.contains(&text("a")), "{joined}");
+    assert!(
+        second.contains("NEG-a; /* kept */ }") && second.contains("( - a ) _Pragma"),
+        "{joined}"
     );
+    assert_eq!(second.matches("own_cllib_").count(), 2, "{joined}");
+}
+
+#[test]
+fn an_undefined_symbol_is_an_error_only_in_code_that_surely_stays() {
+    let verdict = |body: &str| {
+        link(
+            &format!("int g(int); enum {{ OFF }}; kernel void k(int n) {{ {body} }}"),
+            "",
+        )
+    };
+    for dead in [
+        "if (0) g(1);",
+        "if (1) n = 1; else if (n) { g(1); }",
+        "if (n && OFF) g(1);",
+        "if (sizeof(n) == 2) g(1);",
+        "const int off = 0; if (off) g(1);",
+        "while (0) g(1);",
+        "for (; 0;) g(1);",
+        "switch (1) { case 0: g(1); }",
+        "n = OFF ? g(1) : 2;",
+        "n = (1 + 1) || g(1);",
+        "n = sizeof g(1);",
+        "return; g(1);",
+        "if (1) { return; } g(1);",
+    ] {
+        verdict(dead).unwrap_or_else(|error| panic!("{dead}: {error}"));
+    }
+    for live in [
+        "if (n) g(1);",
+        "if (0) n = 1; g(1);",
+        "if (n > 9) { return; } g(1);",
+        "int i = get_global_id(0); if (i > 9) return; if (i < n) g(1);",
+        "for (int i = 0; i < 4; i++) g(i);",
+        "n = (n > 1) ? g(1) : 2;",
+        "if (g(1)) n = 1;",
+        "do { n = 1; } while (0); g(1);",
+    ] {
+        assert!(
+            verdict(live)
+                .expect_err(live)
+                .to_string()
+                .contains("missing symbol 'g'")
+        );
+    }
+}
+
+#[test]
+fn what_might_change_is_refused_with_its_place() {
+    let own = "static int own(void) { return 1; } kernel void a(void) { own(); }\n";
+    let other = "static int own(void) { return 2; }\n";
+    let pasted = "#define P(a, b) a##b\n#define Q(a, b) P(a, b)\nenum { Q(x, NULL) };\n";
+    for (program, library, line, reason) in [
+        (own.into(), format!("{other}#define F(a, ...) own() __VA_OPT__(+a)\nkernel void b(void) {{ F(1); }}"), 3, "__VA_OPT__"),
+        (own.into(), format!("{other}#define x x + own()\nkernel void b(int x) {{}}"), 3, "holds the name of a macro"),
+        (own.into(), format!("{other}#define F(a) a\nkernel void b(void) {{ F(own(\n#if 1\n)\n#endif\n); }}"), 3, "directives among"),
+        (format!("{pasted}{own}"), format!("{pasted}{other}kernel void b(void) {{ own(); }}"), 3, "the driver's macro 'NULL'"),
+        ("#pragma clang optimize off".into(), "\n#pragma GCC poison x".into(), 0, "cannot be undone"),
+        ("typedef int t; kernel void a(t x) {}".into(), "typedef float t;\nkernel void b(t x) {}".into(), 2, "rename one"),
+        (
+            "int __attribute__((overloadable)) f(int x) { return 1; }".into(),
+            "int __attribute__((overloadable)) f(float x) { return 2; }\nkernel void b(void) { f(1); }".into(),
+            2,
+            "would also see the 'f' at k.cl:1",
+        ),
+    ] {
+        let message = link(&program, &library).expect_err(&library).to_string();
+        let place = if line == 0 { "k.cl:1 ".into() } else { format!("lib.cl:{line} ") };
+        assert!(message.contains(&place) && message.contains(reason), "{message}");
+    }
+}
+
+#[test]
+fn without_a_device_an_error_stands_unless_some_device_escapes_it() {
+    let verdict = |program: &str| {
+        crate::check::check(&members(&format!("int g(void);\n{program}"), ""), false)
+    };
+    let call = "kernel void k(void) { g(); }";
+    for certain in [
+        format!("#ifndef TILE\n#define TILE 4\n#endif\n{call}"),
+        format!("#ifdef cl_khr_fp64\n#if __OPENCL_VERSION__ > 110\n#endif\n#endif\n{call}"),
+        "#ifndef TILE\n#endif\nint g(void) {}\nint g(void) {}".into(),
+    ] {
+        assert_eq!(
+            verdict(&certain).expect_err(&certain).kind(),
+            ErrorKind::Link
+        );
+    }
+    let warnings = verdict(&format!(
+        "#ifndef cl_khr_fp64\n#ifdef __AMDGCN__\nint g(void) {{}}\n#endif\n#endif\n{call}"
+    ));
+    assert!(warnings.unwrap()[0].contains("unless the device's own macros prevent it"));
 }
 
 #[test]
@@ -241,20 +343,10 @@ fn renaming_reaches_a_pragmas_constants_but_not_its_words() {
     let counts = [
         "FP_CONTRACT OFF\n",
         "unroll N_cllib",
-        "unroll_count(N_cllib",
+        "unroll_count ( N_cllib",
     ]
     .map(|text| joined.matches(text).count());
     assert_eq!(counts, [2, 1, 1], "{joined}");
-}
-
-#[test]
-fn logs_are_put_in_the_users_terms() {
-    let source = b"#if 1\n#line 10 \"dir/a \\\"b\\\".cl\"\nx\ny\n#line 2 \"./input.cl\"\nz";
-    let log = "input.cl:4:7: error: 'f_cllib_0a1b2' is odd\n<kernel>:6:1: note: here\n./input.cl:2:1: as it is";
-    assert_eq!(
-        translate_log(log, source),
-        "dir/a \"b\".cl:11:7: error: 'f' is odd\n./input.cl:2:1: note: here\n./input.cl:2:1: as it is"
-    );
 }
 
 #[test]

@@ -5,10 +5,11 @@
 
 use foldhash::HashMap;
 
+use super::program::{Program, Site};
 use super::select::Selection;
 use super::symbols::{Key, Symbols};
-use super::{Program, Site};
-use crate::syntax::{Form, Piece, Qualifiers, TagId, TypeId, is_plain_type};
+use crate::syntax::{Form, Piece, Qualifiers, TagId, TypeId};
+use crate::vocabulary::is_plain_type;
 
 /// How well two types agree, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,14 +32,12 @@ enum Certainty {
     Unknown,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Unifier {
     /// Leads from a tag towards the first one of its class to have a body.
     parents: HashMap<TagId, TagId>,
-    /// Some declaration fits only loosely.
-    pub loose: bool,
-    /// Some declaration may not be the same to a linker as its definition in another library.
-    pub doubtful: bool,
+    /// Pairs of units with a declaration and a definition that may not be the same to a linker.
+    pub doubtful: Vec<(usize, usize)>,
 }
 
 impl Unifier {
@@ -72,24 +71,15 @@ impl Unifier {
                 .options
                 .standard()
         });
-        let mut comparison = Comparison {
-            program,
-            unifier: self,
-            pending: Vec::new(),
-            merged: Vec::new(),
-            differing_tag: None,
-            fragile: false,
-            generic_varies: standards[0] != standards[1],
-        };
+        let mut comparison = Comparison::new(program, self, standards[0] != standards[1]);
         let fit = comparison.symbol(own, wanted);
         let Comparison {
             differing_tag,
             fragile,
             ..
         } = comparison;
-        self.loose |= fit == Fit::Loose;
-        self.doubtful |= (fit == Fit::Unsure || fragile)
-            && program.library(site.unit) != program.library(model.unit);
+        self.doubtful
+            .extend((fit == Fit::Unsure || fragile).then_some((site.unit, model.unit)));
         if fit != Fit::Different {
             return None;
         }
@@ -121,6 +111,11 @@ impl Unifier {
         ))
     }
 
+    /// Makes two files' types one, if they surely agree.
+    pub fn merge(&mut self, program: &Program, a: TypeId, b: TypeId) -> bool {
+        Comparison::new(program, self, false).value(a, b) == Fit::Same
+    }
+
     /// The tag that stands for the class of `tag`.
     pub fn leader(&self, mut tag: TagId) -> TagId {
         while let Some(&parent) = self.parents.get(&tag) {
@@ -144,7 +139,19 @@ struct Comparison<'a> {
     generic_varies: bool,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
+    fn new(program: &'a Program<'a>, unifier: &'a mut Unifier, generic_varies: bool) -> Self {
+        Self {
+            program,
+            unifier,
+            pending: Vec::new(),
+            merged: Vec::new(),
+            differing_tag: None,
+            fragile: false,
+            generic_varies,
+        }
+    }
+
     fn symbol(&mut self, a: TypeId, b: TypeId) -> Fit {
         let types = &self.program.types;
         match (&types[a].form, &types[b].form) {
@@ -153,11 +160,13 @@ impl Comparison<'_> {
                     result: a,
                     parameters: all_a,
                     variadic,
+                    ..
                 },
                 Form::Function {
                     result: b,
                     parameters: all_b,
                     variadic: variadic_b,
+                    ..
                 },
             ) => {
                 if all_a.len() != all_b.len() || variadic != variadic_b {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, fail};
 
 /// Options for the driver's compiler. No word needs quoting, and none reads a file or sets a macro.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct DriverOptions(Vec<String>);
 
@@ -129,10 +129,15 @@ impl DriverOptions {
         self.0.iter().filter(rest).eq(other.0.iter().filter(rest))
     }
 
-    /// Options under which every one of `all` keeps its meaning. The first one chooses the warnings.
-    pub fn common(all: &[&Self]) -> Result<Self> {
+    /// Options under which every one of `all` keeps its meaning. The first `own` choose the warnings.
+    pub fn common(all: &[&Self], own: usize) -> Result<Self> {
         let first = all[0];
-        let mut words: Vec<&String> = first.with_effect(Effect::Warnings).collect();
+        let warnings = all[..own]
+            .iter()
+            .flat_map(|options| options.with_effect(Effect::Warnings));
+        let mut words: Vec<&String> = warnings
+            .filter(|&word| word != "-w" || all[..own].iter().all(|other| other.has(word)))
+            .collect();
         words.extend(
             first
                 .with_effect(Effect::Permission)

@@ -1,4 +1,4 @@
-//! Compiler options: those that the preprocessor here applies, and those that go to the driver.
+//! Compiler options: include folders, macros, and those for the driver's compiler.
 
 mod driver;
 
@@ -19,11 +19,30 @@ pub struct Options {
 }
 
 /// A `-D` or `-U` option.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum MacroOption {
     Define(String),
     Undefine(String),
+}
+
+impl MacroOption {
+    /// The macro that it defines or undefines.
+    pub(crate) fn name(&self) -> &str {
+        let (Self::Define(text) | Self::Undefine(text)) = self;
+        text.split(['=', '(']).next().unwrap_or_default().trim()
+    }
+
+    /// The directive that it stands for.
+    pub(crate) fn directive(&self) -> String {
+        match self {
+            Self::Define(text) => {
+                let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+                format!("#define {name} {value}")
+            }
+            Self::Undefine(name) => format!("#undef {name}"),
+        }
+    }
 }
 
 impl std::fmt::Display for MacroOption {
@@ -107,7 +126,7 @@ mod tests {
             .iter()
             .map(|text| Options::parse(text).unwrap().driver)
             .collect();
-        Ok(DriverOptions::common(&all.iter().collect::<Vec<_>>())?
+        Ok(DriverOptions::common(&all.iter().collect::<Vec<_>>(), 1)?
             .words()
             .join(" "))
     }

@@ -1,26 +1,13 @@
 //! `#if` and its relatives.
 
-use super::directive::Header;
-use super::expand::is_built_in;
-use super::{Class, Pass, Token, Word, evaluate};
+use super::constant::evaluate;
+use super::header::Header;
+use super::pass::{Conditional, Pass};
+use super::token::{Class, Token, is_built_in};
+use super::transcript::Kind;
 use crate::error::Result;
 
-pub(super) struct Conditional {
-    pub start: Token,
-    /// The current branch is being compiled.
-    active: bool,
-    /// No later branch may be.
-    settled: bool,
-    had_else: bool,
-    /// The macro that it tests, while it may be its file's include guard.
-    guard: Option<Word>,
-}
-
 impl Pass<'_, '_> {
-    pub(super) fn active(&self) -> bool {
-        self.conditionals.last().is_none_or(|open| open.active)
-    }
-
     /// Handles the directive if it is a conditional one, and says whether it was.
     pub(super) fn conditional(&mut self, name: Token, rest: &[Token]) -> Result<bool> {
         let directive = self.text(&name);
@@ -38,10 +25,7 @@ impl Pass<'_, '_> {
                 match self.conditionals.pop_if(|_| inside) {
                     None => return self.error(&name, format_args!("#{directive} without #if")),
                     Some(open) if directive == "endif" => {
-                        let ended = self
-                            .files
-                            .last()
-                            .filter(|file| file.next == file.tokens.len());
+                        let ended = self.files.last().filter(|file| file.rest().is_empty());
                         self.guards
                             .extend(ended.map(|file| file.index).zip(open.guard));
                         return Ok(true);
@@ -56,23 +40,36 @@ impl Pass<'_, '_> {
         };
         let guards = directive == "ifndef" && self.opens_include_guard(rest);
         open.guard = guards.then(|| rest[0].word);
-        open.active = !open.settled
-            && match directive.as_str() {
-                "else" => true,
-                "if" | "elif" => self.holds(name, rest)?,
-                _ if guards => true,
-                _ => {
-                    let test = [
-                        self.made(name, Class::Name, b"defined"),
-                        self.macro_name(&name, rest)?,
-                    ];
-                    self.holds(name, &test)? != directive.ends_with("ndef")
-                }
-            };
+        open.active = !open.settled && (directive == "else" || self.decide(name, rest, guards)?);
         open.settled |= open.active;
         open.had_else = directive == "else";
         self.conditionals.push(open);
         Ok(true)
+    }
+
+    /// Evaluates a condition, and records it for the driver to confirm.
+    fn decide(&mut self, name: Token, rest: &[Token], guards: bool) -> Result<bool> {
+        let (directive, counter, number) = (self.text(&name), self.counter, self.conditions);
+        let computed = match directive.as_str() {
+            "if" | "elif" => self.holds(name, rest)?,
+            _ if guards => true,
+            _ => {
+                let test = [
+                    self.made(name, Class::Name, b"defined"),
+                    self.macro_name(&name, rest)?,
+                ];
+                self.holds(name, &test)? != directive.ends_with("ndef")
+            }
+        };
+        let holds = computed != self.oracle.is_overruled(self.origin, number);
+        self.conditions += 1;
+        self.record(
+            Kind::Condition { holds, number },
+            rest.len() + 2,
+            self.tokens.len(),
+        );
+        self.annotate(self.transcript.passages.len() - 1, counter);
+        Ok(holds)
     }
 
     /// Whether `#ifndef rest` is a header's first line, met for the first time, with a bare `#define`
@@ -81,7 +78,7 @@ impl Pass<'_, '_> {
         let ([name], [_, .., file]) = (rest, &self.files[..]) else {
             return false;
         };
-        let defines_it = match &file.tokens[file.next..] {
+        let defines_it = match file.rest() {
             [hash, define, defined, after, ..] => {
                 hash.is(b'#')
                     && self.bytes(define) == b"define"
@@ -125,7 +122,14 @@ impl Pass<'_, '_> {
             b"__has_include" => {
                 let operand = self.operand_of(&token)?;
                 let header = self.header(&token, &operand)?;
-                self.find(&header).is_some()
+                let stored = self.find(&header).is_some();
+                if !stored && !header.is_quoted() {
+                    // It may be one of the driver's own.
+                    let name = self.made(token, Class::Name, header.0.as_bytes());
+                    return Ok(Some(self.call(token, &[name])));
+                }
+                self.noticed.about_files = true;
+                stored
             }
             name if name.starts_with(b"__has_") || name.starts_with(b"__is_") => {
                 let operand = self.operand_of(&token)?;

@@ -1,67 +1,11 @@
 //! The directives other than conditionals.
 
-use super::{Class, Pass, Spellings, Token, lex, unquote};
+use super::header::Header;
+use super::pass::Pass;
+use super::token::{Class, Token, unquote};
+use super::transcript::Kind;
 use crate::error::Result;
 use crate::limits;
-
-/// A header's name as an `#include` writes it, with its quotes or angle brackets.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Header(pub String);
-
-impl Header {
-    fn read(tokens: &[Token], spellings: &Spellings) -> Option<Self> {
-        let first = tokens.first()?;
-        if first.class == Class::Quoted && spellings.bytes(first.word).starts_with(b"\"") {
-            return Some(Self(spellings.text(first.word).into_owned()));
-        }
-        let close = tokens
-            .iter()
-            .position(|token| token.is(b'>'))
-            .filter(|_| first.is(b'<'))?;
-        let mut name = String::new();
-        for token in &tokens[..=close] {
-            if token.spaced && !name.is_empty() {
-                name.push(' ');
-            }
-            name += &spellings.text(token.word);
-        }
-        Some(Self(name))
-    }
-
-    pub fn path(&self) -> &str {
-        &self.0[1..self.0.len() - 1]
-    }
-
-    pub fn is_quoted(&self) -> bool {
-        self.0.starts_with('"')
-    }
-}
-
-/// The headers that a file names in any branch, and whether it also computes a name with macros.
-pub fn named_headers(name: &str, text: &[u8]) -> Result<(Vec<Header>, bool)> {
-    let (mut headers, mut computed) = (Vec::new(), false);
-    let mut spellings = Spellings::default();
-    let tokens = lex(text, spellings.word(name.as_bytes()), &mut spellings)?;
-    for line in tokens
-        .chunk_by(|_, next| !next.starts_line)
-        .filter(|line| line[0].is(b'#'))
-    {
-        for (index, token) in line.iter().enumerate() {
-            let operand = match spellings.bytes(token.word) {
-                b"include" if index == 1 => &line[2..],
-                b"__has_include" if line.get(index + 1).is_some_and(|next| next.is(b'(')) => {
-                    &line[index + 2..]
-                }
-                _ => continue,
-            };
-            match Header::read(operand, &spellings) {
-                Some(header) => headers.push(header),
-                None => computed = true,
-            }
-        }
-    }
-    Ok((headers, computed))
-}
 
 impl Pass<'_, '_> {
     /// Handles a line that starts with `#`.
@@ -72,30 +16,41 @@ impl Pass<'_, '_> {
         if self.conditional(*name, rest)? || !self.active() {
             return Ok(());
         }
+        let (start, counter) = (self.tokens.len(), self.counter);
         match self.bytes(name) {
-            b"define" => self.define(self.macro_name(name, rest)?, &rest[1..]),
-            b"undef" => self.undefine(self.macro_name(name, rest)?),
-            b"include" => self.include(name, rest),
-            b"pragma" => self.pragma(*name, rest),
-            b"line" => self.set_line(name, rest),
-            _ if name.class == Class::Number => self.set_line(name, &line[1..]),
-            b"error" if self.shared.lenient => Ok(()),
-            b"error" => self.error(
-                name,
-                String::from_utf8_lossy(&self.shared.spellings.spell(rest)),
-            ),
-            b"warning" => {
-                let message = super::quote(&self.shared.spellings.spell(rest));
-                let message = self.made(*name, Class::Quoted, &message);
-                self.unread(&for_driver(*name, &[message]));
-                Ok(())
+            b"define" => self.define(self.macro_name(name, rest)?, &rest[1..])?,
+            b"undef" => drop(self.macros.insert(self.macro_name(name, rest)?.word, None)),
+            b"warning" => {}
+            b"pragma" => {
+                self.pragma(*name, rest)?;
+                if self.tokens.len() == start {
+                    return Ok(());
+                }
             }
-            b"ident" => Ok(()),
-            _ => self.error(
-                name,
-                format_args!("#{} is not a directive", self.text(name)),
-            ),
+            b"include" => return self.include(name, rest),
+            b"line" => return self.set_line(name, rest),
+            _ if name.class == Class::Number => return self.set_line(name, &line[1..]),
+            b"ident" | b"sccs" => return Ok(()),
+            b"error" if self.shared.lenient => return Ok(()),
+            b"error" => {
+                return self.error(
+                    name,
+                    String::from_utf8_lossy(&self.shared.spellings.spell(rest)),
+                );
+            }
+            _ => {
+                return self.error(
+                    name,
+                    format_args!("#{} is not a directive", self.text(name)),
+                );
+            }
         }
+        // The directives that options stand for are in no file.
+        if !self.files.is_empty() {
+            self.record(Kind::Directive, line.len(), start);
+            self.annotate(self.transcript.passages.len() - 1, counter);
+        }
+        Ok(())
     }
 
     pub(super) fn macro_name(&self, directive: &Token, rest: &[Token]) -> Result<Token> {
@@ -108,39 +63,14 @@ impl Pass<'_, '_> {
         }
     }
 
-    /// A directive of our own for the driver. `text` has no `#`.
-    fn own_directive(&mut self, place: Token, text: &str) -> Result<Vec<Token>> {
-        let tokens = self.lex_at(place, text.as_bytes())?;
-        Ok(for_driver(tokens[0], &tokens[1..]))
-    }
-
-    fn restore_with(&mut self, place: Token, text: &str) -> Result<()> {
-        let directive = self.own_directive(place, text)?;
-        self.restore.extend(directive);
-        Ok(())
-    }
-
-    fn undefine(&mut self, name: Token) -> Result<()> {
-        // A name that the user never defined may be the driver's, so the driver must hear of it.
-        if self.macros.insert(name.word, None).is_none() {
-            let text = self.text(&name);
-            for directive in [
-                format!("undef {text}"),
-                format!("pragma push_macro(\"{text}\")"),
-            ] {
-                let directive = self.own_directive(name, &directive)?;
-                self.unread(&directive);
-            }
-            self.restore_with(name, &format!("pragma pop_macro(\"{text}\")"))?;
-        }
-        Ok(())
-    }
-
     pub(super) fn header(&mut self, directive: &Token, operand: &[Token]) -> Result<Header> {
         if let Some(header) = Header::read(operand, &self.shared.spellings) {
             return Ok(header);
         }
         let expanded = self.expand(operand)?;
+        if self.noticed.driver_operand {
+            return self.error(directive, "the header's name is made of a macro of the driver's, whose text cllib cannot know");
+        }
         match Header::read(&expanded, &self.shared.spellings) {
             Some(header) => Ok(header),
             None => self.error(directive, "expected \"file\" or <file>"),
@@ -150,7 +80,7 @@ impl Pass<'_, '_> {
     fn include(&mut self, directive: &Token, rest: &[Token]) -> Result<()> {
         let header = self.header(directive, rest)?;
         match self.find(&header) {
-            Some(file) if self.once.contains(&file) || self.is_guarded(file) => Ok(()),
+            Some(file) if self.is_guarded(file) => Ok(()),
             Some(file) => {
                 limits::INCLUDE_DEPTH
                     .check(self.files.len())
@@ -158,18 +88,18 @@ impl Pass<'_, '_> {
                 self.enter(file)
             }
             None if self.shared.lenient => Ok(()),
-            None => self.error(
-                &rest[0],
-                format_args!(
-                    "'{}' file not found; name its folder with -I",
-                    header.path()
-                ),
-            ),
+            None => self.error(&rest[0], header.not_found()),
         }
     }
 
     fn is_guarded(&self, file: usize) -> bool {
-        self.guards
+        let stored = &self.sources.files[file];
+        self.once.get(&stored.name[..]).is_some_and(|texts| {
+            texts
+                .iter()
+                .any(|&text| std::ptr::eq(text, &stored.text[..]) || text == stored.text)
+        }) || self
+            .guards
             .get(&file)
             .is_some_and(|name| matches!(self.macros.get(name), Some(Some(_))))
     }
@@ -185,7 +115,7 @@ impl Pass<'_, '_> {
         let name = tokens.get(1).and_then(|token| unquote(self.bytes(token)));
         let name = name.map(|name| self.shared.spellings.word(&name));
         if let Some(file) = self.files.last_mut() {
-            file.line_shift = number.wrapping_sub(file.tokens[file.next - 1].line + 1);
+            file.line_shift = number.wrapping_sub(file.lexed.tokens[file.next - 1].line + 1);
             file.name = name.unwrap_or(file.name);
         }
         Ok(())
@@ -193,14 +123,13 @@ impl Pass<'_, '_> {
 
     /// Handles `_Pragma("...")`, from its opening parenthesis on.
     pub(super) fn pragma_operator(&mut self, operator: Token) -> Result<()> {
-        let text = match [
-            self.next_expanded()?,
-            self.next_expanded()?,
-            self.next_expanded()?,
-        ] {
-            [Some(open), Some(text), Some(close)] if open.is(b'(') && close.is(b')') => {
-                unquote(self.bytes(&text))
-            }
+        let operand = if self.next_is_parenthesis() {
+            self.arguments(&operator, 1, false)?.concat()
+        } else {
+            Vec::new()
+        };
+        let text = match self.expand(&operand)?[..] {
+            [text] => unquote(self.bytes(&text)),
             _ => None,
         };
         let Some(text) = text else {
@@ -215,9 +144,16 @@ impl Pass<'_, '_> {
         let word = |index: usize| rest.get(index).map_or(&[][..], |token| self.bytes(token));
         let tokens = match (word(0), word(1)) {
             (b"once", _) => {
-                self.once.extend(self.files.last().map(|file| file.index));
+                if let Some(file) = self
+                    .files
+                    .last()
+                    .map(|file| &self.sources.files[file.index])
+                {
+                    self.once.entry(&file.name).or_default().push(&file.text);
+                }
                 return Ok(());
             }
+            (b"GCC" | b"clang", b"system_header") => return Ok(()),
             (action @ (b"push_macro" | b"pop_macro"), _) => {
                 let push = action == b"push_macro";
                 let Some(target) = unquote(word(2)) else {
@@ -234,47 +170,14 @@ impl Pass<'_, '_> {
                 }
                 rest.to_vec()
             }
-            (b"OPENCL" | b"STDC", b"FP_CONTRACT") | (b"clang", b"fp") => {
-                self.restore_with(name, "pragma OPENCL FP_CONTRACT ON")?;
-                rest.to_vec()
-            }
-            // Older compilers would refuse the next file's doubles, or make floats of its constants.
-            (b"OPENCL", b"EXTENSION")
-                if matches!(word(2), b"cl_khr_fp64" | b"all") && word(4) == b"disable" =>
-            {
-                for line in [
-                    "ifdef cl_khr_fp64",
-                    "pragma OPENCL EXTENSION cl_khr_fp64 : enable",
-                    "endif",
-                ] {
-                    self.restore_with(name, line)?;
-                }
-                rest.to_vec()
-            }
-            (b"" | b"OPENCL" | b"STDC" | b"GCC", _) => rest.to_vec(),
+            (b"" | b"OPENCL" | b"STDC" | b"GCC", _) | (b"clang", b"diagnostic") => rest.to_vec(),
             // The rest, such as `unroll` and `pack`, take macros after their first word.
-            (first, _) => {
-                if first == b"pack" {
-                    self.restore_with(name, "pragma pack()")?;
-                }
-                [&rest[..1], &self.expand(&rest[1..])?].concat()
-            }
+            _ => [&rest[..1], &self.expand(&rest[1..])?].concat(),
         };
-        self.unread(&for_driver(name, &tokens));
+        self.tokens.push(name.replaced(Class::Directive, name.word));
+        self.tokens.extend(tokens);
+        self.tokens
+            .push(name.replaced(Class::DirectiveEnd, name.word));
         Ok(())
     }
-}
-
-/// The tokens that carry a directive through to the driver.
-fn for_driver(name: Token, rest: &[Token]) -> Vec<Token> {
-    let inside = rest.iter().map(|token| Token {
-        frozen: true,
-        ..*token
-    });
-    let edge = |class| [name.replaced(class, name.word)];
-    edge(Class::Directive)
-        .into_iter()
-        .chain(inside)
-        .chain(edge(Class::DirectiveEnd))
-        .collect()
 }

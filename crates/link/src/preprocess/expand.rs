@@ -1,21 +1,9 @@
 //! The stream of tokens, with macros expanded and their results read again.
 
-use super::{Class, Pass, Token, Word, quote};
+use super::pass::{Pass, Pending};
+use super::token::{Class, Token, quote};
 use crate::error::Result;
 use crate::limits;
-
-pub(super) enum Pending {
-    Token(Token),
-    /// The named macro's expansion ends here.
-    MacroEnd(Word),
-    /// The tokens that are being expanded on their own end here.
-    Fence,
-}
-
-/// Names that the preprocessor itself gives a value.
-pub(super) fn is_built_in(name: &[u8]) -> bool {
-    matches!(name, b"__LINE__" | b"__FILE__" | b"__COUNTER__")
-}
 
 impl Pass<'_, '_> {
     /// Puts `tokens` next in line to be read.
@@ -44,25 +32,33 @@ impl Pass<'_, '_> {
         }
     }
 
-    fn next_is_parenthesis(&mut self) -> bool {
+    /// Leaves the macros whose expansions have ended, and says whether anything is still pending.
+    fn has_pending(&mut self) -> bool {
         while let Some(&Pending::MacroEnd(name)) = self.pending.last() {
             self.expanding.remove(&name);
             self.pending.pop();
         }
+        !self.pending.is_empty()
+    }
+
+    pub(super) fn next_is_parenthesis(&mut self) -> bool {
+        self.has_pending();
         match self.pending.last() {
             Some(next) => matches!(next, Pending::Token(token) if token.is(b'(')),
             None => self
                 .files
                 .last()
-                .and_then(|file| file.tokens.get(file.next))
+                .and_then(|file| file.rest().first())
                 .is_some_and(|token| token.is(b'(')),
         }
     }
 
-    /// The next token that is not the use of a macro.
+    /// The next pending token that is not the use of a macro. Only a macro's arguments are read from the file.
     pub(super) fn next_expanded(&mut self) -> Result<Option<Token>> {
         let (mut after_macro, mut owed_space) = (false, false);
-        while let Some(mut token) = self.next_plain()? {
+        while self.has_pending()
+            && let Some(mut token) = self.next_plain()?
+        {
             // What follows an empty expansion must not run into what came before it.
             token.expanded |= std::mem::replace(&mut after_macro, true);
             token.spaced |= owed_space;
@@ -90,7 +86,24 @@ impl Pass<'_, '_> {
 
     fn built_in(&mut self, token: Token) -> Token {
         let (class, text) = match self.bytes(&token) {
-            b"__LINE__" => (Class::Number, token.line.to_string().into()),
+            b"__LINE__" => {
+                self.noticed.line_number = true;
+                (Class::Number, token.line.to_string().into())
+            }
+            b"__INCLUDE_LEVEL__" => {
+                self.noticed.about_files = true;
+                (
+                    Class::Number,
+                    self.files.len().saturating_sub(1).to_string().into(),
+                )
+            }
+            b"__BASE_FILE__" => {
+                self.noticed.about_files = true;
+                (
+                    Class::Quoted,
+                    quote(self.sources.files[self.origin.file].name.as_bytes()),
+                )
+            }
             b"__FILE__" => (
                 Class::Quoted,
                 quote(self.shared.spellings.bytes(token.file)),
@@ -99,7 +112,13 @@ impl Pass<'_, '_> {
                 self.counter += 1;
                 (Class::Number, (self.counter - 1).to_string().into())
             }
-            _ => return token,
+            _ => {
+                let for_driver = !self.macros.contains_key(&token.word);
+                return Token {
+                    for_driver,
+                    ..token
+                };
+            }
         };
         self.made(token, class, &text)
     }
@@ -134,7 +153,12 @@ impl Pass<'_, '_> {
     }
 
     /// Reads a macro's arguments, from its opening parenthesis on. Omitted variadic ones are left off.
-    fn arguments(&mut self, name: &Token, count: usize, variadic: bool) -> Result<Vec<Vec<Token>>> {
+    pub(super) fn arguments(
+        &mut self,
+        name: &Token,
+        count: usize,
+        variadic: bool,
+    ) -> Result<Vec<Vec<Token>>> {
         self.next_plain()?;
         let (mut arguments, mut argument, mut depth) = (Vec::new(), Vec::new(), 0);
         loop {

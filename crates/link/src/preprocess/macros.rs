@@ -5,29 +5,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::lex::first_token;
-use super::{Class, Pass, Token};
+use super::pass::{Macro, Part, Pass, Role};
+use super::token::{Class, Token};
 use crate::error::Result;
-
-pub(super) struct Macro {
-    /// `None` for a macro without parentheses.
-    pub parameters: Option<usize>,
-    pub variadic: bool,
-    body: Vec<Part>,
-}
-
-struct Part {
-    token: Token,
-    role: Role,
-    /// `##` joins it to the part before.
-    pasted: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Itself,
-    Argument(usize),
-    Stringified(usize),
-}
+use crate::oracle::DriverMacro;
+use crate::vocabulary::is_plain_type;
 
 impl Pass<'_, '_> {
     /// Handles `#define name rest`.
@@ -70,8 +52,34 @@ impl Pass<'_, '_> {
             definition.parameters = Some(indexes.len());
             rest = &rest[close + 1..];
         }
-        let mut pasted = false;
+        // The driver's macros name types, as `as_uint` does `uint`, and so can lead to such a body.
+        let other_name =
+            |token: &Token| token.class == Class::Name && !is_plain_type(self.bytes(token));
+        if is_plain_type(self.bytes(&name)) && rest.iter().any(other_name) {
+            self.blind_spot(
+                name,
+                format!(
+                    "the driver's macros may use the macro '{}'",
+                    self.text(&name)
+                ),
+            );
+        }
+        // `open` counts the parentheses of `__VA_OPT__` and those inside it.
+        let (mut pasted, mut open) = (false, 0);
         while let Some(&token) = rest.split_off_first() {
+            if open > 0 {
+                open += i32::from(token.is(b'(')) - i32::from(token.is(b')'));
+                if open == 0 {
+                    pasted = false;
+                    continue;
+                }
+            } else if definition.variadic
+                && self.bytes(&token) == b"__VA_OPT__"
+                && rest.first().is_some_and(|next| next.is(b'('))
+            {
+                (open, rest) = (1, &rest[1..]);
+                continue;
+            }
             let role = if self.bytes(&token) == b"##" {
                 if definition.body.is_empty() || rest.is_empty() {
                     return self.error(&token, "'##' cannot start or end a macro");
@@ -95,6 +103,7 @@ impl Pass<'_, '_> {
                 token,
                 role,
                 pasted: std::mem::take(&mut pasted),
+                optional: open > 0,
             });
         }
         self.macros.insert(name.word, Some(Rc::new(definition)));
@@ -109,6 +118,18 @@ impl Pass<'_, '_> {
     ) -> Result<Vec<Token>> {
         let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
         let mut result: Vec<Token> = Vec::with_capacity(definition.body.len());
+        let mut has_optional = false;
+        if definition.body.iter().any(|part| part.optional) {
+            self.doubt("compilers differ on __VA_OPT__");
+            if let Some(last) = arguments
+                .last()
+                .filter(|_| Some(arguments.len()) == definition.parameters)
+            {
+                has_optional = !expanded[arguments.len() - 1]
+                    .insert(self.expand(last)?)
+                    .is_empty();
+            }
+        }
         // Where the run of parts that `##` joins began, and whether a space is owed to the next token.
         let (mut run_start, mut spaced) = (0, name.spaced);
         for (position, part) in definition.body.iter().enumerate() {
@@ -119,6 +140,7 @@ impl Pass<'_, '_> {
                 .is_some_and(|next| next.pasted);
             let own;
             let mut tokens = match part.role {
+                _ if part.optional && !has_optional => &[],
                 Role::Argument(index)
                     if part.pasted || pasted_to_next || written(index).is_empty() =>
                 {
@@ -152,10 +174,10 @@ impl Pass<'_, '_> {
                 spaced |= position > 0 && part.token.spaced;
             } else if variadic_part && definition.body[position - 1].token.is(b',') {
                 // GNU: `, ## __VA_ARGS__` drops the comma when the arguments are omitted.
-                if Some(arguments.len()) != definition.parameters
-                    || (arguments.len() == 1 && tokens.is_empty())
-                {
+                if Some(arguments.len()) != definition.parameters {
                     result.pop();
+                } else if tokens.is_empty() {
+                    self.doubt("compilers differ on the comma before an empty ## __VA_ARGS__");
                 }
                 spaced = tokens.first().is_some_and(|first| first.spaced);
             } else if result.len() > run_start
@@ -181,31 +203,43 @@ impl Pass<'_, '_> {
         Ok(result)
     }
 
-    /// An operand of `#` or `##` that has been through macro expansion, where a compiler would have
-    /// replaced its version macros. Their values are found by asking about each likely one.
-    fn with_version(&mut self, token: Token) -> Token {
-        let name = match self.bytes(&token) {
-            b"__OPENCL_VERSION__" | b"__OPENCL_C_VERSION__" if token.expanded => self.text(&token),
-            _ => return token,
-        };
-        let guess = self.oracle.guess(&name, &self.options);
-        let mut versions = [guess, 100, 110, 120, 200, 210, 220, 300, 310].into_iter();
-        match versions.find(|&version| {
-            self.oracle.ask(
-                &self.options,
-                format!("{name} == {version}"),
-                version == guess,
-            )
-        }) {
-            Some(version) => self.made(token, Class::Number, version.to_string().as_bytes()),
-            None => token,
+    /// An operand of `#` or `##`, as a compiler has it after replacing its own macros.
+    fn operand(&mut self, token: Token) -> Token {
+        if !token.for_driver {
+            return token;
+        }
+        match self.driver_macro(&token) {
+            DriverMacro::Undefined => token,
+            DriverMacro::Number(value) => {
+                self.made(token, Class::Number, value.to_string().as_bytes())
+            }
+            DriverMacro::Unknown => {
+                self.noticed.driver_operand = true;
+                self.doubt("it applies # or ## to a macro of the driver's");
+                self.blind_spot(
+                    token,
+                    format!(
+                        "# or ## is applied to the driver's macro '{}'",
+                        self.text(&token)
+                    ),
+                );
+                token
+            }
         }
     }
 
     fn stringify(&mut self, name: &Token, tokens: &[Token]) -> Result<Token> {
+        let may_be_digraph = |token: &Token| {
+            token.class == Class::Symbol && b"[]{}#".contains(&self.bytes(token)[0])
+        };
+        if (self.digraphs && tokens.iter().any(may_be_digraph))
+            || (tokens.len() > 1 && tokens.iter().any(|token| token.expanded))
+        {
+            self.doubt("compilers differ on how # spells its argument");
+        }
         let mut text = vec![b'"'];
         for (index, token) in tokens.iter().enumerate() {
-            let token = &self.with_version(*token);
+            let token = &self.operand(*token);
             self.spend(self.bytes(token).len(), name)?;
             if index > 0 && token.spaced {
                 text.push(b' ');
@@ -222,7 +256,7 @@ impl Pass<'_, '_> {
     }
 
     fn paste(&mut self, left: Token, right: &Token) -> Result<Token> {
-        let right = &self.with_version(*right);
+        let (left, right) = (self.operand(left), &self.operand(*right));
         let text = [self.bytes(&left), self.bytes(right)].concat();
         self.spend(text.len() / 8, &left)?;
         match first_token(&text) {

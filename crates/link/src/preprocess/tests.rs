@@ -7,7 +7,10 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
-use crate::error::ErrorKind;
+use crate::error::{ErrorKind, Result};
+use crate::limits;
+use crate::oracle::Oracle;
+use crate::sources::Origin;
 use crate::testing::{config, sources};
 
 fn run(text: &[u8], options: &str) -> Result<String> {
@@ -17,7 +20,9 @@ fn run(text: &[u8], options: &str) -> Result<String> {
 fn run_with(text: &str, header: &str, options: &str) -> Result<String> {
     let sources = sources(&[("a.cl", text), ("h.h", header)], 1, options);
     let mut preprocessor = Preprocessor::default();
-    let tokens = preprocessor.run(&sources, 0, &mut Oracle::default())?;
+    let tokens = preprocessor
+        .run(&sources, Origin::default(), &mut Oracle::default())?
+        .0;
     let words = tokens.iter().map(|token| match token.class {
         Class::Directive => format!("#{}", preprocessor.spellings.text(token.word)),
         Class::DirectiveEnd => "\n".into(),
@@ -72,8 +77,20 @@ fn macros_expand_as_c_says() {
             "",
         ),
         (
-            "#pragma OPENCL FP_CONTRACT OFF\nx",
-            "#pragma OPENCL FP_CONTRACT OFF \n x #pragma OPENCL FP_CONTRACT ON \n",
+            "#define N(a, b, c, ...) c\n#define COUNT(...) N(0, ##__VA_ARGS__, 1, 0)\nCOUNT()",
+            "1",
+        ),
+        (
+            "#define FAST\u{a0}1\nFAST\u{2003}FAST caf\\u00e9",
+            "1 1 caf\\u00e9",
+        ),
+        (
+            "#define E\n#define F(a, ...) a __VA_OPT__(+(a ## 0))\nF(1, 2) F(3) F(4, E)",
+            "1 + ( 10 ) 3 4",
+        ),
+        (
+            "#define P(a, b) a##b\n#define Q(a, b) P(a, b)\nQ(R_, cl_khr_fp64) P(R_, cl_khr_fp64)",
+            "R_1 R_cl_khr_fp64",
         ),
     ] {
         assert_eq!(run(text.as_bytes(), "").unwrap(), expected, "{text}");
@@ -171,7 +188,8 @@ fn runaway_input_meets_a_limit() {
         };
         assert_eq!(
             preprocessor
-                .run(&sources, 0, &mut Oracle::default())
+                .run(&sources, Origin::default(), &mut Oracle::default())
+                .map(drop)
                 .unwrap_err()
                 .kind(),
             ErrorKind::Limit
@@ -202,7 +220,8 @@ fn reference(text: &str) -> Option<String> {
     let mut spellings = Spellings::default();
     let tokens = lex(&output.stdout, Word::byte(0), &mut spellings)
         .ok()
-        .filter(|_| output.status.success())?;
+        .filter(|_| output.status.success())?
+        .tokens;
     Some(
         tokens
             .iter()

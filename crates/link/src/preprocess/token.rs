@@ -25,9 +25,9 @@ pub(crate) enum Class {
     Quoted,
     /// A punctuator, or a byte that C has no use for.
     Symbol,
-    /// Opens a directive that goes on to the driver. Its spelling is the directive's name.
+    /// Opens a pragma, whether it was written with `#pragma` or `_Pragma`.
     Directive,
-    /// Closes such a directive.
+    /// Closes a pragma.
     DirectiveEnd,
 }
 
@@ -42,6 +42,8 @@ pub(crate) struct Token {
     pub expanded: bool,
     /// It named a macro while that was being expanded, and is never expanded again.
     pub frozen: bool,
+    /// It was read where macros are expanded and is not the user's, so the driver may have replaced it.
+    pub for_driver: bool,
     pub column: u16,
     pub line: u32,
     pub file: Word,
@@ -67,9 +69,18 @@ impl Token {
             class,
             expanded: true,
             frozen: false,
+            for_driver: false,
             ..self
         }
     }
+}
+
+/// Names that the preprocessor itself gives a value.
+pub(super) fn is_built_in(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"__LINE__" | b"__FILE__" | b"__COUNTER__" | b"__INCLUDE_LEVEL__" | b"__BASE_FILE__"
+    )
 }
 
 /// Every spelling in a program, each held once. Source is bytes: it need not be UTF-8.

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::{Keyword, Unit};
+use super::keywords::Keyword;
+use super::unit::Unit;
 use crate::preprocess::{Class, Spellings};
 
 /// A word of the skeleton, by its index.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Keyword, Role, Unit};
+use super::keywords::Keyword;
+use super::unit::{Role, Unit};
 use crate::error::Result;
 use crate::limits;
 use crate::preprocess::{Class, Spellings, Token};

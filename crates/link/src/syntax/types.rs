@@ -84,6 +84,8 @@ pub(crate) enum Form {
     Function {
         result: TypeId,
         parameters: Rc<[TypeId]>,
+        /// The size of each parameter that is written as an array.
+        bounds: Rc<[Option<i64>]>,
         variadic: bool,
     },
     /// A typedef or member with attributes.
@@ -97,6 +99,7 @@ pub(crate) struct Type {
 }
 
 pub(crate) struct Tag {
+    pub ty: TypeId,
     pub keyword: Word,
     pub name: Option<Word>,
     /// The first typedef of it.
@@ -130,13 +133,16 @@ impl Types {
     }
 
     pub fn add_tag(&mut self, keyword: Word, name: Option<Word>) -> TagId {
+        let tag = TagId(self.tags.len());
+        let ty = self.add(Form::Tagged(tag), Qualifiers::NONE);
         self.tags.push(Tag {
+            ty,
             keyword,
             name,
             alias: None,
             definition: None,
         });
-        TagId(self.tags.len() - 1)
+        tag
     }
 
     /// `ty` with exactly these qualifiers.
@@ -178,6 +184,7 @@ impl Types {
                 result,
                 parameters,
                 variadic,
+                ..
             } => {
                 let result = inner(result);
                 let parameters: Vec<_> = parameters

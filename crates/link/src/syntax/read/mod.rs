@@ -7,16 +7,32 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::shape::{Declarator, Shape, Skeleton};
-use super::{
-    Declaration, Entity, Form, Item, Keyword, Piece, Qualifiers, Specifiers, TagId, TypeId, Types,
-    Unit,
-};
+use super::keywords::Keyword;
+use super::shape::{Declarator, Shape, Skeleton, Step};
+use super::split::pair_brackets;
+use super::types::{Form, Piece, Qualifiers, TagId, TypeId, Types};
+use super::unit::{Declaration, Entity, Item, Specifiers, Unit};
 use crate::error::Result;
-use crate::preprocess::{Spellings, Word};
+use crate::preprocess::{Spellings, Token, Word};
+
+impl Unit {
+    pub fn parse(tokens: Vec<Token>, spellings: &mut Spellings, types: &mut Types) -> Result<Self> {
+        let partners = pair_brackets(&tokens, spellings)?;
+        let mut unit = Self {
+            tokens,
+            roles: Vec::new(),
+            partners,
+            items: Vec::new(),
+            tags: Vec::new(),
+        };
+        unit.roles = unit.find_roles(spellings);
+        (unit.items, unit.tags) = items(&unit, spellings, types)?;
+        Ok(unit)
+    }
+}
 
 /// The unit's items, and its tags.
-pub(super) fn items(
+fn items(
     unit: &Unit,
     spellings: &mut Spellings,
     types: &mut Types,
@@ -93,6 +109,7 @@ struct Declared {
     attributes: Vec<Range<usize>>,
     /// Its `= value` or `: width`.
     value: Option<Range<usize>>,
+    parameters: Vec<usize>,
 }
 
 impl Reader<'_> {
@@ -159,6 +176,7 @@ impl Reader<'_> {
                 specifiers,
                 defines,
                 content,
+                parameters: declared.parameters,
                 local,
             });
         }
@@ -191,6 +209,10 @@ impl Reader<'_> {
         for at in attributes.iter().cloned().flatten() {
             match self.bytes(at) {
                 b"overloadable" | b"__overloadable__" => specifiers.overloadable = true,
+                b"\"hidden\"" | b"\"internal\"" => {
+                    specifiers.hidden |=
+                        matches!(self.bytes(at - 2), b"visibility" | b"__visibility__")
+                }
                 b"weak" | b"__weak__" => specifiers.weak = Some(at),
                 b"asm" | b"__asm" | b"__asm__" | b"alias" => specifiers.labelled = true,
                 _ => {}
@@ -227,6 +249,7 @@ impl Reader<'_> {
                 ty: base,
                 attributes: shared,
                 value: None,
+                parameters: Vec::new(),
             }];
         }
         let declared = |(declarator, span): (&Declarator, &[usize])| {
@@ -234,7 +257,15 @@ impl Reader<'_> {
                 .unit
                 .outermost(span[0]..span[1])
                 .find(|&at| self.unit.is(at, b'=') || self.unit.is(at, b':'));
+            let parameters = match declarator.steps.last() {
+                Some(Step::Function { parameters, .. }) => &parameters[..],
+                _ => &[],
+            };
+            let names = parameters
+                .iter()
+                .filter_map(|shape| shape.declarators.first()?.name);
             Declared {
+                parameters: names.map(|slot| self.slots[slot]).collect(),
                 name: declarator.name.map(|slot| self.slots[slot]),
                 ty: self.derive(base, declarator),
                 attributes: [&shared[..], &self.attributes(span[0]..span[1])].concat(),

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::{Declared, Reader};
 use crate::preprocess::{Class, Word, evaluate};
+use crate::syntax::keywords::Keyword;
 use crate::syntax::shape::{Base, Body, Declarator, Shape, Slot, Step};
-use crate::syntax::{
-    Declaration, Definition, Entity, Form, Keyword, Piece, Qualifiers, Role, Specifiers, TagId,
-    TypeId,
-};
+use crate::syntax::types::{Definition, Form, Piece, Qualifiers, TagId, TypeId};
+use crate::syntax::unit::{Declaration, Entity, Role, Specifiers};
 
 impl Reader<'_> {
     pub(super) fn follow_packing(&mut self, directive: Range<usize>) {
@@ -73,7 +72,7 @@ impl Reader<'_> {
                 let end = body
                     .as_ref()
                     .map_or(at + 1, |body| self.define(tag, at, body));
-                (self.types.add(Form::Tagged(tag), Qualifiers::NONE), at..end)
+                (self.types[tag].ty, at..end)
             }
         };
         (
@@ -178,7 +177,7 @@ impl Reader<'_> {
 
     /// Declares an enum's constants, and gives what decides the integer type that holds them.
     fn enumerators(&mut self, tag: TagId, slots: &[Slot], end: usize) -> Vec<Piece> {
-        let ty = self.types.add(Form::Tagged(tag), Qualifiers::NONE);
+        let ty = self.types[tag].ty;
         let (mut next, mut negative, mut wide) = (Some(0), false, false);
         for &slot in slots {
             let at = self.slots[slot];
@@ -201,6 +200,7 @@ impl Reader<'_> {
                 specifiers,
                 defines: true,
                 content: None,
+                parameters: Vec::new(),
                 local: false,
             });
         }
@@ -226,15 +226,16 @@ impl Reader<'_> {
                     parameters,
                     variadic,
                 } => {
-                    let parameters = parameters
+                    let (parameters, bounds): (Vec<_>, Vec<_>) = parameters
                         .iter()
                         .filter_map(|parameter| self.parameter(parameter))
-                        .collect();
+                        .unzip();
                     let result = self.types.with(ty, Qualifiers::NONE);
                     self.types.add(
                         Form::Function {
                             result,
-                            parameters,
+                            parameters: parameters.into(),
+                            bounds: bounds.into(),
                             variadic: *variadic,
                         },
                         Qualifiers::NONE,
@@ -245,8 +246,8 @@ impl Reader<'_> {
         ty
     }
 
-    /// A parameter's type as callers see it. `None` for `void`.
-    fn parameter(&mut self, shape: &Shape) -> Option<TypeId> {
+    /// A parameter's type as callers see it, and its size if it is written as an array. `None` for `void`.
+    fn parameter(&mut self, shape: &Shape) -> Option<(TypeId, Option<i64>)> {
         let base = self.base(shape).0;
         let ty = shape
             .declarators
@@ -255,11 +256,19 @@ impl Reader<'_> {
         let qualifiers = self.types[ty].qualifiers;
         match self.types[ty].form {
             Form::Named(word) if self.spellings.bytes(word) == b"void" => None,
-            Form::Array(element, _) => {
+            Form::Array(element, ref size) => {
+                let bound = if let [Piece::Value(bound)] = size[..] {
+                    Some(bound)
+                } else {
+                    None
+                };
                 let target = self.types.with(element, qualifiers);
-                Some(self.types.add(Form::Pointer(target), Qualifiers::NONE))
+                Some((
+                    self.types.add(Form::Pointer(target), Qualifiers::NONE),
+                    bound,
+                ))
             }
-            _ => Some(self.types.with(ty, qualifiers & Qualifiers::ACCESS)),
+            _ => Some((self.types.with(ty, qualifiers & Qualifiers::ACCESS), None)),
         }
     }
 
@@ -272,11 +281,11 @@ impl Reader<'_> {
     }
 
     /// An expression in terms that mean the same in every source file.
-    fn pieces(&mut self, range: Range<usize>) -> Vec<Piece> {
+    fn pieces(&self, range: Range<usize>) -> Vec<Piece> {
         let piece = |at: usize| match (self.unit.roles[at], self.word(at)) {
             (Role::Ordinary, word) => self.names.get(&word).copied().unwrap_or(Piece::Word(word)),
             (Role::Tag, word) => match self.tags_by_name.get(&word) {
-                Some(&tag) => Piece::Type(self.types.add(Form::Tagged(tag), Qualifiers::NONE)),
+                Some(&tag) => Piece::Type(self.types[tag].ty),
                 None => Piece::Unknown,
             },
             (Role::Other, _) if self.unit.tokens[at].class == Class::Number => self

@@ -15,7 +15,8 @@ const FFMPEG: &str = "-v error -init_hw_device opencl=cl -filter_hw_device cl -f
     erosion_opencl,transpose_opencl,hwdownload,format=rgba -f null -";
 
 const PYOPENCL: &str = "import numpy, pyopencl, pyopencl.array\n\
-    queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))\n\
+    context = pyopencl.create_some_context(False)\n\
+    queue = pyopencl.CommandQueue(context)\n\
     values = pyopencl.array.arange(queue, 64, dtype=numpy.float32)\n\
     print(pyopencl.array.dot(values * 2, values + 1).get())";
 

@@ -76,6 +76,7 @@ impl Oracle {
             .and_then(|rest| rest.strip_suffix(')'))
         {
             Some(name) => self.likely_macro(name, options).is_some().into(),
+            None if likely_has(operand) => 1,
             None => self.likely_macro(operand, options).unwrap_or(0),
         }
     }
@@ -215,6 +216,20 @@ impl Oracle {
             }
         }
         condition
+    }
+}
+
+/// Whether `test`, such as `__has_builtin(x)`, asks for something that Clang has on every target.
+fn likely_has(test: &str) -> bool {
+    let vendors = ["amdgcn", "nvvm", "ia32", "arm", "neon", "spirv", "IB"];
+    match test.split_once('(') {
+        Some(("__has_builtin", name)) => name
+            .strip_prefix("__builtin_")
+            .is_some_and(|name| !vendors.iter().any(|vendor| name.starts_with(vendor))),
+        Some(("__has_attribute", name)) => {
+            !name.starts_with("amdgpu") && !name.starts_with("intel")
+        }
+        _ => false,
     }
 }
 

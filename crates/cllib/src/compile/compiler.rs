@@ -74,19 +74,21 @@ pub(crate) fn object(
     };
     on_large_stack(|| {
         let mut compiler = Compiler::new(context, members, Purpose::Library, &[])?;
-        let object = compiler.first_success(ways, notes, |compiler, way| match way {
-            Way::Linked(split) => {
-                let (sources, _) = compiler.translate(false, |link| {
-                    link.objects(0, split).map_err(Setback::failed)
-                })?;
-                let mut objects = compiler.compile(sources)?;
-                Ok(objects.pop().filter(|_| split == Split::Library))
+        let object = compiler.first_success(ways, notes, |compiler, way| {
+            let Way::Linked(split) = way else {
+                return compiler.check_joined().map(|()| None);
+            };
+            match compiler.translate(false, |link| {
+                link.objects(0, split).map_err(Setback::failed)
+            }) {
+                Err(Setback::Failed(_)) if ways.last() == Some(&way) => {
+                    compiler.check_joined().map(|()| None)
+                }
+                sources => Ok(compiler
+                    .compile(sources?.0)?
+                    .pop()
+                    .filter(|_| split == Split::Library)),
             }
-            _ => match compiler.joined() {
-                // No driver builds a program that lacks a symbol.
-                Err(Setback::Failed(error)) if error.kind() == ErrorKind::Link => Ok(None),
-                built => built.map(|_| None),
-            },
         })?;
         let options = members[0].sources.options.significant();
         let answers = compiler.targets.only().map(|oracle| oracle.facts(&options));
@@ -313,6 +315,15 @@ impl<'a> Compiler<'a> {
             {
                 return Ok(built);
             }
+        }
+    }
+
+    /// Finds the mistakes in a dynamic library's source, by building it as a program.
+    fn check_joined(&mut self) -> Attempt<()> {
+        match self.joined() {
+            // It may lack symbols that its users supply.
+            Err(Setback::Failed(error)) if error.kind() == ErrorKind::Link => Ok(()),
+            built => built.map(drop),
         }
     }
 

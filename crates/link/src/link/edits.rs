@@ -179,9 +179,6 @@ impl<'a> Editor<'a> {
                     storage = Some("extern");
                 }
                 if let Some(content) = declaration.content.clone() {
-                    self.edits
-                        .replaced
-                        .retain(|at, _| *at < content.start || *at >= content.end);
                     self.replace(content, if function { ";" } else { "" });
                 }
             }

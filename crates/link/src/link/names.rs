@@ -202,6 +202,8 @@ impl Chooser<'_> {
     fn ordinary_names(&mut self) {
         let (program, symbols, selection) = (self.program, self.symbols, self.selection);
         let (mut private, mut hidden, mut taken) = (Vec::new(), Vec::new(), HashSet::default());
+        // The part of `taken` that is more than some function's variable.
+        let mut symbols_used: HashSet<Word> = HashSet::default();
         for &unit in &self.order {
             for &name in &selection.units[&unit].names {
                 if symbols.may_rename(program, unit, name)
@@ -214,6 +216,7 @@ impl Chooser<'_> {
                     hidden.push((unit, name));
                 } else {
                     taken.insert(name);
+                    symbols_used.extend(selection.units[&unit].followed.get(&name));
                 }
             }
         }
@@ -229,6 +232,7 @@ impl Chooser<'_> {
             }
         }
         taken.extend(keepers.keys());
+        symbols_used.extend(keepers.keys());
         for (unit, name) in private {
             // Some drivers export inline functions, so in an object they need names that no other has.
             let exposed = symbols.declarations(unit, name).iter().all(|&site| {
@@ -236,7 +240,11 @@ impl Chooser<'_> {
                 matches!(declaration.entity, Entity::Function | Entity::Data)
                     && !declaration.specifiers.is_static
             });
-            if !taken.insert(name) || (selection.is_object() && exposed) {
+            // A file that cannot be renamed gives way only where it must.
+            let clashes = [&mut taken, &mut symbols_used].map(|names| !names.insert(name));
+            if clashes[usize::from(program.blind_spot(unit).is_some())]
+                || (selection.is_object() && exposed)
+            {
                 let spelling = self.in_file(name, unit);
                 self.renaming(unit).ordinary.insert(name, spelling);
             }

@@ -33,7 +33,7 @@ pub(super) struct Taken {
     /// The ordinary names in those items.
     pub names: HashSet<Word>,
     /// Names that may be other files' symbols: those that are declared here, or called.
-    followed: HashSet<Word>,
+    pub followed: HashSet<Word>,
 }
 
 pub(super) struct Selection {

@@ -9,19 +9,24 @@ use proptest::sample::select;
 use super::*;
 use crate::error::{ErrorKind, Result};
 use crate::limits;
+use crate::link::{Link, Purpose};
 use crate::oracle::Oracle;
-use crate::sources::Origin;
+use crate::sources::{Member, Origin, Role, Sources};
 use crate::testing::{config, sources};
+use crate::verbatim::{HEADER_NEEDED_AGAIN, verbatim};
 
 fn run(text: &[u8], options: &str) -> Result<String> {
     run_with(str::from_utf8(text).unwrap(), "", options)
 }
 
 fn run_with(text: &str, header: &str, options: &str) -> Result<String> {
-    let sources = sources(&[("a.cl", text), ("h.h", header)], 1, options);
+    tokens_of(&sources(&[("a.cl", text), ("h.h", header)], 1, options))
+}
+
+fn tokens_of(sources: &Sources) -> Result<String> {
     let mut preprocessor = Preprocessor::default();
     let tokens = preprocessor
-        .run(&sources, Origin::default(), &mut Oracle::default())?
+        .run(sources, Origin::default(), &mut Oracle::default())?
         .0;
     let words = tokens.iter().map(|token| match token.class {
         Class::Directive => format!("#{}", preprocessor.spellings.text(token.word)),
@@ -284,6 +289,67 @@ fn expression() -> impl Strategy<Value = String> {
             };
             (inner.clone(), select(OPERATORS), inner, any::<bool>()).prop_map(joined)
         })
+}
+
+/// A file that includes others, with or without a guard, and whose tokens depend on its lines and macros.
+fn including_file() -> impl Strategy<Value = String> {
+    const LINES: &[&str] = &[
+        "#include \"1.h\"\n",
+        "#include <2.h> // why\n",
+        " # include \\\n \"3.h\" /* a\n b */\n",
+        "#define A\n",
+        "#undef A\n",
+        "#undef G\n",
+        "#define F(x) x + __LINE__\n",
+        "a = F(\n1);\n",
+        "b = __LINE__ ??! c\\\nd;\n",
+        "e = __FILE__; // f\\\n g\n",
+        "\n",
+    ];
+    let lines = || prop::collection::vec(select(LINES), 0..3).prop_map(|lines| lines.concat());
+    let part = (
+        select(
+            &[
+                "$",
+                "#ifdef A\n$#endif\n",
+                "#ifndef A\n$#else /* c */\n$#endif\n",
+            ][..],
+        ),
+        lines(),
+        lines(),
+    );
+    let parts = prop::collection::vec(
+        part.prop_map(|(form, a, b)| form.replacen('$', &a, 1).replace('$', &b)),
+        1..4,
+    );
+    let forms = [
+        "#pragma once\n$",
+        "#ifndef G\n#define G\n$#endif",
+        "#ifndef H\n#define H\n$#endif\n",
+        "#ifndef I\n#define I\n#pragma once\n$#endif\nz;",
+        "#ifndef J\n#define J\n$#else\ny;\n#endif",
+    ];
+    (select(forms.to_vec()), parts).prop_map(|(form, parts)| form.replace('$', &parts.concat()))
+}
+
+proptest! {
+    #![proptest_config(config(500))]
+
+    #[test]
+    fn text_for_the_driver_has_the_tokens_of_its_files(texts in [including_file(), including_file(), including_file(), including_file()]) {
+        let files: Vec<_> = ["a.cl", "1.h", "2.h", "3.h"].into_iter().zip(texts.iter().map(String::as_str)).collect();
+        let original = sources(&files, 1, "");
+        let expected = tokens_of(&original).unwrap();
+        let read = |source: &[u8]| tokens_of(&sources(&[("driver's", str::from_utf8(source).unwrap())], 1, ""));
+        match verbatim(&original).map(|translation| read(&translation.source)) {
+            Some(Ok(tokens)) => prop_assert_eq!(&tokens, &expected),
+            Some(Err(error)) => prop_assert!(error.to_string().contains(HEADER_NEEDED_AGAIN), "{}", error),
+            None => {}
+        }
+        let members = [Member { sources: original, label: String::new(), role: Role::Own }];
+        let joined = Link::new(&members, Purpose::OneFile, &mut Oracle::default()).unwrap().joined().unwrap();
+        prop_assert_eq!(read(&joined.source).unwrap(), expected);
+    }
 }
 
 proptest! {

@@ -132,7 +132,8 @@ impl Program {
                     context.as_raw(),
                     ids.len() as cl_uint,
                     ids.as_ptr(),
-                    c"".as_ptr(),
+                    // PoCL withholds argument info from a program with link options, even empty ones.
+                    null(),
                     objects.len() as cl_uint,
                     objects.as_ptr(),
                     None,

@@ -131,14 +131,16 @@ impl Search<'_> {
     }
 
     /// Another loader would open a damaged file that we refused, and that kills the process.
+    /// Android's linker refuses it too.
     fn is_safe_for_loaders(&self) -> bool {
         let is_read =
             |entry: &&Entry| matches!(entry.candidate.step, Step::Filenames | Step::Registry);
-        !self
-            .entries
-            .iter()
-            .filter(is_read)
-            .any(|entry| entry.is(Verdict::Damaged))
+        cfg!(target_os = "android")
+            || !self
+                .entries
+                .iter()
+                .filter(is_read)
+                .any(|entry| entry.is(Verdict::Damaged))
     }
 
     fn open_all(&mut self, steps: &[Step]) {

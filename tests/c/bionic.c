@@ -12,6 +12,7 @@
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -93,6 +94,14 @@ static void *fail(const char *name, const char *reason) {
     return NULL;
 }
 
+/* glibc would crash on a file that is cut short. */
+static int is_whole(int file) {
+    Elf64_Ehdr header;
+    char last;
+    return pread(file, &header, sizeof header, 0) == sizeof header &&
+           pread(file, &last, 1, header.e_shoff + header.e_shnum * header.e_shentsize - 1) == 1;
+}
+
 static void *load(enum space space, const char *path, int flags) {
     struct library *it = libraries;
     while (it < libraries + library_count && (it->space != space || strcmp(it->path, path)))
@@ -101,7 +110,10 @@ static void *load(enum space space, const char *path, int flags) {
         return REAL(dlopen)(it->copy, flags);
     if (flags & RTLD_NOLOAD)
         return fail(path, "wasn't loaded and RTLD_NOLOAD prevented it");
-    int file = open(path, O_RDONLY), copy = memfd_create("library", 0);
+    int file = open(path, O_RDONLY);
+    if (!is_whole(file))
+        return close(file), fail(path, "has invalid shdr offset/size");
+    int copy = memfd_create("library", 0);
     while (sendfile(copy, file, NULL, 1 << 20) > 0) {
     }
     close(file);

@@ -1,7 +1,7 @@
 //! Android, linked with no NDK. The x86-64 build runs on the host, over `tests/c/bionic.c`.
 
 use super::*;
-use clstub_testkit::{Output, drivers::Adreno};
+use clstub_testkit::drivers::Adreno;
 use std::os::unix::fs::symlink;
 
 const EMULATED: Target = Target::Cross("x86_64-linux-android");
@@ -99,13 +99,18 @@ fn every_adreno_serves_every_kind_of_process_from_both_builds() {
 }
 
 #[test]
-fn a_registered_driver_comes_after_the_gpu() {
+fn the_gpu_comes_first_whatever_is_registered() {
     for adreno in [Adreno::Newer, Adreno::Shifted] {
         let phone = Phone::with_adreno("libOpenCL.so", adreno);
         phone.add_to_vendor("libcpu.so", "cpu", &[]);
         phone.scratch.register(REGISTRY, "cpu", "libcpu.so");
         phone.scratch.register(REGISTRY, "qcom", Adreno::INNER);
-        // An app cannot open that driver itself, and gets it from the vendor's loader.
+        let whole = std::fs::read(phone.scratch.mock("cut", &[])).unwrap();
+        phone
+            .scratch
+            .write(&format!("{VENDOR}/libcut.so"), &whole[..3000]);
+        phone.scratch.register(REGISTRY, "cut", "libcut.so");
+        // An app cannot open these drivers itself, and gets them from the vendor's loader.
         for process in ["app", "child", "shell"] {
             let output = phone.run(process, "libOpenCL.so", "list context context:1 ask close");
             assert_eq!(output.quiet(), "adreno, cpu\n".repeat(2), "{process}");
@@ -146,6 +151,25 @@ fn the_chain_takes_the_vendors_library_by_its_name_though_it_is_ours_too() {
         let phone = Phone::with_adreno(build, Adreno::Older);
         let words = "LIBOPENCL_SO_PATH=libOpenCL.so OCL_ICD_VENDORS=/none list";
         assert_eq!(phone.run("app", "libOpenCL.so", words).quiet(), "adreno\n");
+    }
+}
+
+#[test]
+fn an_apps_trace_goes_to_logcat() {
+    for build in BUILDS {
+        let phone = Phone::with_adreno(build, Adreno::Shifted);
+        let layer = "libclstub_trace.so";
+        let bundled = phone.scratch.path(&format!("data/app/lib/{layer}"));
+        std::fs::copy(EMULATED.release_dir().join(layer), bundled).unwrap();
+        let output = phone.run("app", "libOpenCL.so", "LIBOPENCL_TRACE=1 context close");
+        let mut logcat = output
+            .stdout
+            .lines()
+            .filter(|line| line.starts_with("logcat"));
+        assert!(
+            logcat.any(|line| line.contains("Every object was released")),
+            "{output:?}"
+        );
     }
 }
 

@@ -6,39 +6,33 @@ use clstub_testkit::drivers::{OCLGRIND_ICD, POCL};
 const AARCH64: &str = "aarch64-unknown-linux-gnu";
 const ARMV7: &str = "armv7-unknown-linux-gnueabihf";
 
-/// Runs a kernel on Debian's PoCL, swaps to its Oclgrind, and runs the kernels of both.
-fn swap_between_real_drivers(target: Target) {
+/// Runs `program` where it can use Debian's PoCL and Oclgrind.
+fn with_real_drivers(target: Target, program: &Path) -> Run {
+    let name = target.gnu_name().unwrap();
+    let libgcc = succeed(Command::new(format!("{name}-gcc")).arg("-print-libgcc-file-name"));
+    let gcc_folder = libgcc.trim_end_matches("libgcc.a\n");
+    let qemu = format!("qemu-{}", name.split('-').next().unwrap());
+    Run::on(Target::Host, qemu)
+        .arg("-L")
+        .args([&real_driver(target, ""), program])
+        .env("LD_LIBRARY_PATH", target.release_dir())
+        .env("POCL_CACHE_DIR", program.with_file_name("pocl"))
+        // PoCL links each kernel with `ld`, which runs on the host.
+        .env("COMPILER_PATH", format!("/usr/{name}/bin"))
+        .env("LIBRARY_PATH", format!("/usr/{name}/lib:{gcc_folder}"))
+        // Oclgrind's search for its precompiled header escapes qemu's `-L`.
+        .env("OCLGRIND_DISABLE_PCH", "1")
+}
+
+/// Runs a kernel on PoCL, swaps to Oclgrind, and runs the kernels of both. Then tries the layers.
+fn run_on_real_drivers(target: Target) {
     let (scratch, name) = (Scratch::on(target), target.gnu_name().unwrap());
-    // Some file operations escape qemu's `-L`. PoCL finds its files from its own path, so it gets the
-    // real one, and Oclgrind does without its precompiled header.
+    // PoCL finds its files from its own path, so it gets the real one.
     let pocl = real_driver(target, &format!("usr/lib/{name}/{}", POCL.library));
     let oclgrind = real_driver(target, &OCLGRIND_ICD.library[1..]);
-    let libgcc = succeed(Command::new(format!("{name}-gcc")).arg("-print-libgcc-file-name"));
-    let output = Run::on(
-        Target::Host,
-        format!("qemu-{}", name.split('-').next().unwrap()),
-    )
-    .arg("-L")
-    .args([
-        real_driver(target, ""),
-        scratch.program("examples/swap.c"),
-        pocl,
-        oclgrind,
-    ])
-    .env("LD_LIBRARY_PATH", target.release_dir())
-    .env("POCL_CACHE_DIR", scratch.path("cache"))
-    // PoCL links each kernel with `ld`, which runs on the host.
-    .env("COMPILER_PATH", format!("/usr/{name}/bin"))
-    .env(
-        "LIBRARY_PATH",
-        format!("/usr/{name}/lib:{}", libgcc.trim_end_matches("libgcc.a\n")),
-    )
-    .env("OCLGRIND_DISABLE_PCH", "1")
-    .ok();
-    let sums = output
-        .stdout
-        .lines()
-        .filter(|line| line.starts_with("added 256 numbers"));
+    let swap = with_real_drivers(target, &scratch.program("examples/swap.c"));
+    let output = swap.args([&pocl, &oclgrind]).ok().stdout;
+    let sums = output.lines().filter(|line| line.starts_with("added 256"));
     let platforms: Vec<&str> = sums
         .filter_map(|line| line.rsplit(['(', ')']).nth(1))
         .collect();
@@ -46,16 +40,22 @@ fn swap_between_real_drivers(target: Target) {
         platforms,
         [POCL.platform, OCLGRIND_ICD.platform, POCL.platform]
     );
+
+    let script = scratch.program("tests/c/script.c");
+    assert_the_layers_work(&scratch, || {
+        let run = with_real_drivers(target, &script).driver(&oclgrind);
+        run.args(["open", "run", "close"])
+    });
 }
 
 #[test]
-fn aarch64_swaps_between_real_drivers() {
-    swap_between_real_drivers(Target::Cross(AARCH64));
+fn aarch64_runs_on_real_drivers() {
+    run_on_real_drivers(Target::Cross(AARCH64));
 }
 
 #[test]
-fn armv7_swaps_between_real_drivers() {
-    swap_between_real_drivers(Target::Cross(ARMV7));
+fn armv7_runs_on_real_drivers() {
+    run_on_real_drivers(Target::Cross(ARMV7));
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod windows;
 #[path = "../common/khronos.rs"]
 mod khronos;
 
-use clstub_testkit::{Run, Scratch, Target, root, succeed};
+use clstub_testkit::{Output, Run, Scratch, Target, root, succeed};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -30,6 +30,19 @@ fn built(target: &'static str, file: &str) -> PathBuf {
 fn real_driver(target: Target, file: &str) -> PathBuf {
     let home = std::env::var_os("CLSTUB_CROSS_DRIVERS").expect("run `make cross`");
     Path::new(&home).join(target.gnu_name().unwrap()).join(file)
+}
+
+/// Checks that the kernel of the script `run` comes from the cache the second time, and is traced.
+fn assert_the_layers_work(scratch: &Scratch, run: impl Fn() -> Run) {
+    for hits in [0, 1] {
+        let Output { stderr, .. } = run()
+            .env("LIBOPENCL_CACHE", scratch.path("programs"))
+            .env("LIBOPENCL_TRACE", "1")
+            .env("LIBOPENCL_DEBUG", "1")
+            .ok();
+        assert_eq!(stderr.matches("cache: hit").count(), hits, "{stderr}");
+        assert!(stderr.contains("Every object was released"), "{stderr}");
+    }
 }
 
 /// What a tool such as `readelf -d` prints about `file`.

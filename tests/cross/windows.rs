@@ -171,6 +171,19 @@ fn a_kernel_runs_on_intels_runtime_by_variable_by_registry_and_beside_the_khrono
 }
 
 #[test]
+fn the_layers_work_on_intels_runtime() {
+    let machine = Machine::new();
+    for layer in ["clstub_cache.dll", "clstub_trace.dll"] {
+        let beside = machine.program.with_file_name(layer);
+        fs::copy(TARGET.release_dir().join(layer), beside).unwrap();
+    }
+    let intel = real_driver(TARGET, "intelocl64.dll");
+    assert_the_layers_work(&machine.scratch, || {
+        machine.script("open run close").driver(&intel)
+    });
+}
+
+#[test]
 fn we_never_load_ourselves() {
     let machine = Machine::new();
     for name in ["OpenCL.dll", "opencl", "@/app/OpenCL.dll"] {

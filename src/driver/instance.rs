@@ -45,6 +45,7 @@ type Examined = Result<&'static Driver, Outcome>;
 static EXAMINED: Guarded<Vec<(Module, Examined)>> = Guarded::new(Vec::new());
 
 impl Driver {
+    #[inline(never)]
     pub fn of(module: Module, exports: Exports) -> Examined {
         let known =
             |all: &[(Module, Examined)]| Some(all.iter().find(|it| it.0 == module)?.1.clone());
@@ -129,6 +130,7 @@ impl Driver {
 
     /// The platform `id` of a listing, examined once. `is_registered` says whether a registry names
     /// the driver in a module.
+    #[inline(never)]
     pub fn platform(
         &self,
         listing: &Listing,

@@ -5,12 +5,37 @@ use super::library::{self, Library, itself};
 use crate::os;
 use crate::outcome::{Outcome, Verdict};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// How a name is to be loaded.
+enum Way {
+    /// By this path, since the system would find another file.
+    ByPath(PathBuf),
+    /// By the name, which leads to this file.
+    ByName(PathBuf),
+    /// By the name, which only the system may know. If it does not, this is why.
+    Unseen(Outcome),
+}
 
 pub fn load(name: &Path) -> Result<&'static Library, Outcome> {
     if let Some(library) = library::find_by_name(name) {
         return library.load_again();
     }
+    match look(name)? {
+        Way::ByPath(file) => Ok(library::remember(name, library::load_path(&file)?)),
+        Way::ByName(file) => library::open(name, name, Some(&file)),
+        Way::Unseen(otherwise) => {
+            library::open(name, name, None).map_err(|error| match error.verdict {
+                Verdict::Missing => otherwise,
+                _ => error,
+            })
+        }
+    }
+}
+
+// Its frame is large, and the dynamic linker may be left with little stack.
+#[inline(never)]
+fn look(name: &Path) -> Result<Way, Outcome> {
     let this = os::module_of(load as _);
     let id_of = |file: &Path| Some(os::file_id(file, &fs::metadata(file).ok()?));
     let this_file = this.as_ref().and_then(|(_, file)| id_of(file));
@@ -43,18 +68,13 @@ pub fn load(name: &Path) -> Result<&'static Library, Outcome> {
                     otherwise = outcome
                 }
                 Err(outcome) => return Err(outcome),
-                Ok(()) if misleads => {
-                    return Ok(library::remember(name, library::load_path(&file)?));
-                }
-                Ok(()) => return library::open(name, name, Some(&file)),
+                Ok(()) if misleads => return Ok(Way::ByPath(file)),
+                Ok(()) => return Ok(Way::ByName(file)),
             }
         }
     }
     if misleads {
         return Err(otherwise);
     }
-    library::open(name, name, None).map_err(|error| match error.verdict {
-        Verdict::Missing => otherwise,
-        _ => error,
-    })
+    Ok(Way::Unseen(otherwise))
 }

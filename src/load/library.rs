@@ -94,6 +94,7 @@ pub fn itself() -> Outcome {
 }
 
 /// Refuses a file that would hang or kill the process if it were loaded.
+#[inline(never)]
 pub fn vet(file: &Path, metadata: &Metadata) -> Result<(), Outcome> {
     match metadata.file_type() {
         kind if kind.is_dir() => Err(Verdict::NotALibrary.because("is a folder, not a library")),

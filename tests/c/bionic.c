@@ -121,8 +121,10 @@ static void *load(enum space space, const char *path, int flags) {
     it->space = space;
     snprintf(it->path, sizeof it->path, "%s", path);
     snprintf(it->copy, sizeof it->copy, "/proc/self/fd/%d", copy);
+    /* A lookup clears the last error. */
+    char *(*reason)(void) = REAL(dlerror);
     void *handle = REAL(dlopen)(it->copy, flags);
-    return handle ? handle : fail(path, REAL(dlerror)());
+    return handle ? handle : fail(path, reason());
 }
 
 static int exists(const char *path) {
@@ -180,6 +182,12 @@ char *dlerror(void) {
     char *result = failed ? message : NULL;
     failed = 0;
     return result;
+}
+
+/* The NDK links this into each library. */
+int __cxa_atexit(void (*function)(void), void *argument, void *library);
+int atexit(void (*function)(void)) {
+    return __cxa_atexit(function, NULL, NULL);
 }
 
 int *__errno(void) {

@@ -49,7 +49,11 @@ impl Phone {
         let program = scratch
             .compile("tests/c/script.c", "program")
             .args([ours, bionic])
-            .args(["-Wl,--gc-sections,--allow-shlib-undefined"])
+            // libgcc_s stands in for the NDK's unwinder.
+            .args([
+                "-Wl,--gc-sections,--allow-shlib-undefined,--no-as-needed",
+                "-lgcc_s",
+            ])
             .build();
         Self { scratch, program }
     }

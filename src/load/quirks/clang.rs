@@ -32,6 +32,7 @@ fn first() -> Option<Address> {
 }
 
 /// Takes note of a driver that was loaded.
+#[inline(never)]
 pub fn note(driver: Module, lazy: bool) {
     if let Some(clang) = driver
         .symbol(CLANG)
@@ -47,12 +48,14 @@ pub fn is_mixed() -> bool {
     MIXED.load(Relaxed)
 }
 
+#[inline(never)]
 pub fn differs_from_first(driver: &Path) -> bool {
     first().is_some_and(|first| other_than(first, driver).is_some())
 }
 
 /// Keeps calls that are not bound yet from a Clang that is about to become global, by making their
 /// own Clang global ahead of it.
+#[inline(never)]
 pub fn protect_first() {
     if let Some(file) = first()
         .filter(|_| FIRST_IS_LAZY.load(Relaxed))
@@ -64,6 +67,7 @@ pub fn protect_first() {
 }
 
 /// The flags that keep `driver` from a Clang that is global already, or why none can.
+#[inline(never)]
 pub fn flags_against_global(driver: &Path) -> Result<c_int, Outcome> {
     let Some(global) = global_symbol(CLANG) else {
         return Ok(0);

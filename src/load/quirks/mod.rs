@@ -1,4 +1,5 @@
-//! What particular drivers need when they are loaded on Linux: PoCL, and those with a Clang.
+//! What particular drivers need when they are loaded on Linux: PoCL, and those with a Clang. The checks
+//! are not inlined, which keeps their frames off the stack while the dynamic linker runs.
 
 mod clang;
 
@@ -37,6 +38,7 @@ pub fn open(name: &Path, file: Option<&Path>) -> Result<Module, Outcome> {
     Ok(module)
 }
 
+#[inline(never)]
 fn is_from_distribution(file: &Path) -> bool {
     let trees = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
     let holds_it = |folder: &_| file.parent() == Some(Path::new(folder));
@@ -54,6 +56,7 @@ fn bind_now_if_possible(name: &Path, flags: c_int) -> Result<Module, Outcome> {
     }
 }
 
+#[inline(never)]
 fn has_pocl_modules(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default();
     let has_folder = |real: std::path::PathBuf| real.with_file_name("pocl").is_dir();
@@ -61,6 +64,7 @@ fn has_pocl_modules(file: &Path) -> bool {
 }
 
 /// PoCL's device modules find it by its soname, so those of a second PoCL would get the first.
+#[inline(never)]
 fn refuse_second_pocl(name: &Path, file: &Path) -> Result<(), Outcome> {
     let soname = Elf::open(file)?.dynamic().soname;
     match soname.and_then(|soname| loaded(&soname)) {

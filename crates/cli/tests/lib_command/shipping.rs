@@ -148,3 +148,38 @@ fn a_combined_default_library_is_found_beside_the_program() {
         );
     }
 }
+
+#[test]
+fn only_the_listed_names_are_exported() {
+    let project = Project::new(OCLGRIND_ICD);
+    let warning = project
+        .lib("build --dynamic shading.cl --export shade,shaed -o libshading.cllib")
+        .ok()
+        .stderr;
+    assert!(
+        warning.contains("--export shaed") && !warning.contains("--export shade"),
+        "{warning}"
+    );
+    assert!(
+        project
+            .lib("info libshading.cllib")
+            .ok()
+            .quiet()
+            .contains("exports:      shade\nimports")
+    );
+    project.folder.write(
+        "k.cl",
+        "#include \"shading.h\"\nkernel void k(global int *out) { *out = curve(1); }",
+    );
+    project.refuses(
+        "build k.cl -lshading -o k.cllib",
+        &["missing symbol 'curve'"],
+    );
+    // The host's own curve() no longer reaches shade().
+    project
+        .lib("build ramp.cl -lshading -o ramp.cllib")
+        .ok()
+        .quiet();
+    let ramps = project.run(project.shared_example()).ok().stdout;
+    assert!(ramps.contains("replaced: 0 100 200 255"), "{ramps}");
+}

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::forge::{DYNAMIC, KERNELS, entry, exercise, forge};
 use crate::host::*;
+use crate::plan::Plan;
 
 on_every_driver! {
     fn version_1_files_load(host) {
@@ -24,6 +25,25 @@ on_every_driver! {
         assert_eq!(util.names(CLLIB_NAMES_EXPORTS), ["factor", "scale"]);
         let program = host.link_source(&kernel("int factor(void);", &["factor()"]), "", &[&util], &[]).unwrap();
         assert_eq!(host.run(&program), [7]);
+    }
+
+    fn version_2_files_load(host) {
+        let path = |name: &str| format!("{}/tests/fixtures/v2/{name}.cllib", env!("CARGO_MANIFEST_DIR"));
+        for name in ["combined", "bundled"] {
+            assert_eq!(Lib::load(&path(name)).names(CLLIB_NAMES_KERNELS), ["k", "other"]);
+            assert_eq!(host.load_and_run(&path(name)), Ok([42, 5]), "{name}");
+        }
+        assert_eq!(Lib::load(&path("libutil")).names(CLLIB_NAMES_EXPORTS), ["scale"]);
+        let closed = Library::open(path("closed").as_ref()).unwrap();
+        assert_eq!(closed.names().kernels, ["k", "other"]);
+        assert!(closed.slices().iter().all(|slice| !slice.is_damaged()));
+        // Its slices serve the one release of Oclgrind that made them, on any machine.
+        let load = |options| Plan { path: Some(&path("closed")), load_options: options, ..Plan::default() }.link(host);
+        if host.driver_version() == closed.slices()[0].driver() {
+            assert_eq!(["", "-DEXTRA=6"].map(|options| host.run(&load(options).unwrap())), [[42, 5], [42, 6]]);
+        } else {
+            assert_fails(load(""), CLLIB_UNAVAILABLE, &["has no source", "Oclgrind 21.10"]);
+        }
     }
 }
 

@@ -38,6 +38,28 @@ fn sliced_program(host: &Host) {
 }
 
 on_every_driver! {
+    fn a_library_keeps_what_it_does_not_export(host) {
+        let library = |name: &str, value: i32| {
+            let user = format!("int helper(void); int {name}(void) {{ return helper(); }}");
+            let plan = Plan {
+                sources: &[("user.cl", &user), ("helper.cl", &format!("int helper(void) {{ return {value}; }}"))],
+                exports: Some(&[name]),
+                install_name: Some(&format!("/{name}.cllib")),
+                ..Plan::default()
+            };
+            plan.create(host.context()).unwrap().save(null_mut(), "saved.cllib");
+            Lib::load("saved.cllib")
+        };
+        let (a, b) = (library("a", 1), library("b", 2));
+        assert_eq!(a.names(CLLIB_NAMES_EXPORTS), ["a"]);
+        let inserted = Lib::dynamic("new", "int helper(void) { return 3; }", "", &[]);
+        let source = kernel("int a(void), b(void), helper(void);", &["a()", "b()", "helper()"]);
+        for options in ["", "-cl-mad-enable"] {
+            assert_eq!(host.run(&host.link_source(&source, options, &[&a, &b], &[&inserted]).unwrap()), [1, 2, 3]);
+        }
+        assert_fails(host.link_source(&source, "", &[&a, &b], &[]), LINK_FAILURE, &["missing symbol 'helper'"]);
+    }
+
     fn kernel_libraries_combine_and_keep_their_options_and_dependencies(host) {
         for (name, kernel, value) in [("a", "k", 1), ("b", "second", 2)] {
             let util = format!("{name}/util.cllib");

@@ -1,7 +1,7 @@
 //! Times loading kernel libraries against building their source and against raw binaries.
 //!
-//! `cargo bench -p cllib -- [--rounds N] [--only WORKLOAD] [DRIVER…]`, where a driver is the path of
-//! its library. `docs/cllib-speed.md` explains the rows.
+//! `cargo bench -p cllib -- [--rounds N] [--only WORKLOAD] [--skip ROW] [DRIVER…]`, where a driver is
+//! the path of its library. `docs/cllib-speed.md` explains the rows.
 
 mod child;
 mod workload;
@@ -122,7 +122,7 @@ impl Bench<'_> {
     }
 
     /// Runs the two ways of each row in turn, and prints their least times. Quick rows get more rounds.
-    fn measure(&self, rounds: usize) {
+    fn measure(&self, rounds: usize, skipped: &[String]) {
         let expected = self.child(PASTED.0, &[PASTED.1], Some(PASTED.1)).1;
         let mut from_source = None;
         println!(
@@ -130,6 +130,9 @@ impl Bench<'_> {
             "ms", "without", "cllib", "ratio", "speed-up"
         );
         for (title, without, with, warm) in ROWS {
+            if skipped.iter().any(|part| title.contains(part)) {
+                continue;
+            }
             if warm {
                 self.child(with.0, &[with.1], Some(with.1));
             }
@@ -188,12 +191,14 @@ fn own_work(workload: &Workload) {
 fn main() {
     let mut arguments = std::env::args().skip(1);
     let (mut drivers, mut rounds, mut only) = (Vec::new(), 3, String::new());
+    let mut skipped = Vec::new();
     while let Some(argument) = arguments.next() {
         let mut value = || arguments.next().expect("the option needs a value");
         match argument.as_str() {
             "--child" => return child::run(&value(), &arguments.collect::<Vec<_>>()),
             "--rounds" => rounds = value().parse().expect("--rounds takes a number"),
             "--only" => only = value(),
+            "--skip" => skipped.push(value()),
             "--bench" => {}
             _ => drivers.push(argument),
         }
@@ -234,7 +239,7 @@ fn main() {
                 folder: folder.path(),
             };
             bench.make_slices(&workload.library_files());
-            bench.measure(rounds);
+            bench.measure(rounds, &skipped);
         }
     }
 }

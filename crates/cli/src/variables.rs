@@ -44,7 +44,7 @@ pub fn drop_layers(command: &mut Command, kept: Option<&str>) {
 /// Makes those of our own layers that are switched on write into `folder`, or else nowhere.
 pub fn divert_own_layers(command: &mut Command, folder: Option<&Path>) {
     for name in OWN_LAYERS {
-        if clstub_host::variable(name).is_some_and(|value| value != "0") {
+        if clstub_host::switch(name).is_some() {
             command.env(name, folder.unwrap_or(NOWHERE.as_ref()).join(name));
         }
     }

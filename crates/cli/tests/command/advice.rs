@@ -40,7 +40,9 @@ fn nothing_is_left_in_the_users_caches() {
     let doctor = doctor.env("XDG_CACHE_HOME", "").env("LIBOPENCL_CACHE", "1");
     let report = report(doctor.env("LIBOPENCL_TRACE", home.join("trace")));
     assert_says(&report["summary"], &["2 of 2 devices"]);
-    assert_eq!(row(&report, "libclstub_cache.so")["status"], "used");
+    for layer in ["libclstub_cache.so", "libclstub_trace.so"] {
+        assert_eq!(row(&report, layer)["status"], "used");
+    }
     let left: Vec<_> = home.read_dir().unwrap().collect();
     assert!(left.is_empty(), "{left:?}");
 }
@@ -160,8 +162,11 @@ fn the_drivers_of_conda_and_pyopencl_are_examined_too() {
     let conda = machine.build_kernel_mock("env/lib/libconda.so", "conda", &[]);
     scratch.register("env/etc/OpenCL/vendors", "conda", conda);
     scratch.register("env/etc/OpenCL/vendors", "stale", "/no/such/library.so");
+    // A namesake on the linker's path must not be taken for the wheel's driver.
+    scratch.mock("pip", &["ON_LOAD=abort()"]);
     let within = |run: clstub_testkit::Run| {
         let run = run.env("CONDA_PREFIX", scratch.path("env"));
+        let run = run.env("LD_LIBRARY_PATH", scratch.dir());
         run.env("PYOPENCL_HOME", scratch.path("wheel"))
             .env("CONDA_PREFIX_1", "/base")
     };
@@ -174,6 +179,12 @@ fn the_drivers_of_conda_and_pyopencl_are_examined_too() {
     assert_eq!(row(&all, "/pocl.icd")["status"], "used");
     assert_says(&row(&all, "stale.icd")["fixes"], &["from that environment"]);
     assert!(notes_of(&all, "unknown_variable").is_empty());
+
+    let alone = report(within(clstub("doctor")).env(
+        "LIBOPENCL_SO_PATH",
+        machine.build_kernel_mock("libfirst.so", "first", &[]),
+    ));
+    assert_eq!(device(&alone, "pip.icd")["kernel"]["result"], "passed");
 
     machine.kernel_mock("listed", &[]);
     let hidden = report(within(machine.clstub("doctor")));

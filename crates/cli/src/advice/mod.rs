@@ -98,6 +98,7 @@ fn inspect(fix: Fix, tool: &str, candidate: &Candidate) -> Fix {
 /// For a library that the dynamic linker did not find, although it is installed.
 fn for_stray(candidate: &Candidate) -> Option<Fix> {
     let (name, near) = match candidate.verdict {
+        _ if OWN_LAYERS.contains(&&*candidate.source) => return None,
         Verdict::StaleEntry => (&*candidate.library, Path::new(&candidate.name)),
         Verdict::Missing if candidate.is_asked_for() => (&*candidate.library, Path::new("")),
         Verdict::MissingDependency => (candidate.detail.as_ref(), candidate.location()),

@@ -1,6 +1,6 @@
 //! What the writer and the reader agree on.
 
-use crate::{Launch, Start};
+use crate::launch::{Launch, Start};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -8,8 +8,6 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 /// The variables that give the layer the paths of the two files.
 pub const LOG_VARIABLE: &str = "CLSTUB_CAPTURE_LOG";
 pub const DATA_VARIABLE: &str = "CLSTUB_CAPTURE_DATA";
-
-pub(crate) const CHUNK_BYTES: usize = 64 << 10;
 
 /// A launch is announced before the driver sees it, so that a crash leaves its name.
 #[derive(Serialize, Deserialize)]

@@ -1,10 +1,11 @@
 //! One kernel launch.
 
-use crate::Layout;
-use crate::files::CHUNK_BYTES;
+use crate::layout::Layout;
 use serde::{Deserialize, Serialize};
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+
+pub(crate) const CHUNK_BYTES: usize = 64 << 10;
 
 /// Which launch this is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

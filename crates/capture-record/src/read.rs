@@ -1,7 +1,7 @@
 //! The command's side of a recording. Launches and contents stay on disk until they are asked for.
 
-use crate::files::{CHUNK_BYTES, Entry, Header, read_at};
-use crate::{Contents, Launch, Start, Stop, Value};
+use crate::files::{Entry, Header, Stop, read_at};
+use crate::launch::{CHUNK_BYTES, Contents, Launch, Start, Value};
 use std::collections::HashMap;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,8 +1,7 @@
 //! One process's side of a recording.
 
-use crate::files::{CHUNK_BYTES, Entry, Header};
-use crate::launch::Chunk;
-use crate::{Contents, Launch, Start, Stop};
+use crate::files::{Entry, Header, Stop};
+use crate::launch::{CHUNK_BYTES, Chunk, Contents, Launch, Start};
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Seek, Write};

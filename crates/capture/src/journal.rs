@@ -102,41 +102,37 @@ fn catch_up() {
     }
 }
 
-/// The calls by which a program learns that a launch has ended, or that it makes afterwards.
-pub mod hooks {
-    use super::*;
+macro_rules! catch_up_after {
+    ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        pub unsafe extern "system" fn $name($($argument: $type),*) -> $result {
+            // SAFETY: the program's call.
+            let result = unsafe { below().$name($($argument),*) };
+            catch_up();
+            result
+        }
+    )*};
+}
 
-    macro_rules! catch_up_after {
-        ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
-            pub unsafe extern "system" fn $name($($argument: $type),*) -> $result {
-                // SAFETY: the program's call.
-                let result = unsafe { below().$name($($argument),*) };
-                catch_up();
-                result
-            }
-        )*};
-    }
+type Queue = cl_command_queue;
+type Sizes = *const usize;
+type Host = *mut c_void;
 
-    type Queue = cl_command_queue;
-    type Sizes = *const usize;
-    type Host = *mut c_void;
-
-    catch_up_after! {
-        clFinish(queue: Queue) -> cl_int;
-        clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int;
-        clGetEventInfo(event: cl_event, name: cl_event_info, room: usize, value: Host, size: *mut usize) -> cl_int;
-        clReleaseEvent(event: cl_event) -> cl_int;
-        clReleaseMemObject(mem: cl_mem) -> cl_int;
-        clEnqueueReadBuffer(queue: Queue, mem: cl_mem, blocks: cl_bool, offset: usize, size: usize, host: Host,
-            waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
-        clEnqueueReadBufferRect(queue: Queue, mem: cl_mem, blocks: cl_bool, from: Sizes, to: Sizes, region: Sizes,
-            row: usize, slice: usize, host_row: usize, host_slice: usize, host: Host,
-            waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
-        clEnqueueReadImage(queue: Queue, mem: cl_mem, blocks: cl_bool, from: Sizes, region: Sizes, row: usize,
-            slice: usize, host: Host, waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
-        clEnqueueMapBuffer(queue: Queue, mem: cl_mem, blocks: cl_bool, flags: cl_map_flags, offset: usize, size: usize,
-            waits: cl_uint, list: *const cl_event, event: *mut cl_event, error: *mut cl_int) -> Host;
-        clEnqueueSVMMap(queue: Queue, blocks: cl_bool, flags: cl_map_flags, start: Host, size: usize,
-            waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
-    }
+// The calls by which a program learns that a launch has ended, or that it makes afterwards.
+catch_up_after! {
+    clFinish(queue: Queue) -> cl_int;
+    clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int;
+    clGetEventInfo(event: cl_event, name: cl_event_info, room: usize, value: Host, size: *mut usize) -> cl_int;
+    clReleaseEvent(event: cl_event) -> cl_int;
+    clReleaseMemObject(mem: cl_mem) -> cl_int;
+    clEnqueueReadBuffer(queue: Queue, mem: cl_mem, blocks: cl_bool, offset: usize, size: usize, host: Host,
+        waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
+    clEnqueueReadBufferRect(queue: Queue, mem: cl_mem, blocks: cl_bool, from: Sizes, to: Sizes, region: Sizes,
+        row: usize, slice: usize, host_row: usize, host_slice: usize, host: Host,
+        waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
+    clEnqueueReadImage(queue: Queue, mem: cl_mem, blocks: cl_bool, from: Sizes, region: Sizes, row: usize,
+        slice: usize, host: Host, waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
+    clEnqueueMapBuffer(queue: Queue, mem: cl_mem, blocks: cl_bool, flags: cl_map_flags, offset: usize, size: usize,
+        waits: cl_uint, list: *const cl_event, event: *mut cl_event, error: *mut cl_int) -> Host;
+    clEnqueueSVMMap(queue: Queue, blocks: cl_bool, flags: cl_map_flags, start: Host, size: usize,
+        waits: cl_uint, list: *const cl_event, event: *mut cl_event) -> cl_int;
 }

@@ -161,147 +161,140 @@ unsafe fn with_argument_info(
     }
 }
 
-pub mod hooks {
-    use super::*;
-
-    pub unsafe extern "system" fn clBuildProgram(
-        program: cl_program,
-        count: cl_uint,
-        devices: *const cl_device_id,
-        options: *const c_char,
-        notify: f_pfn_program,
-        data: *mut c_void,
-    ) -> cl_int {
-        // SAFETY: the program's call.
-        unsafe {
-            with_argument_info(program, options, |options| {
-                below().clBuildProgram(program, count, devices, options, notify, data)
-            })
-        }
-    }
-
-    pub unsafe extern "system" fn clCompileProgram(
-        program: cl_program,
-        count: cl_uint,
-        devices: *const cl_device_id,
-        options: *const c_char,
-        inputs: cl_uint,
-        headers: *const cl_program,
-        names: *mut *const c_char,
-        notify: f_pfn_program,
-        data: *mut c_void,
-    ) -> cl_int {
-        // SAFETY: the program's call.
-        unsafe {
-            with_argument_info(program, options, |options| {
-                below().clCompileProgram(
-                    program, count, devices, options, inputs, headers, names, notify, data,
-                )
-            })
-        }
-    }
-
-    pub unsafe extern "system" fn clCreateKernel(
-        program: cl_program,
-        name: *const c_char,
-        error: *mut cl_int,
-    ) -> cl_kernel {
-        // SAFETY: the program's call.
-        let kernel = unsafe { below().clCreateKernel(program, name, error) };
-        remember(kernel, State::default())
-    }
-
-    pub unsafe extern "system" fn clCreateKernelsInProgram(
-        program: cl_program,
-        room: cl_uint,
-        kernels: *mut cl_kernel,
-        count: *mut cl_uint,
-    ) -> cl_int {
-        let mut own = 0;
-        let count = if count.is_null() { &raw mut own } else { count };
-        // SAFETY: the program's call. If it succeeds, it has filled that much of `kernels`.
-        unsafe {
-            let code = below().clCreateKernelsInProgram(program, room, kernels, count);
-            if code == CL_SUCCESS {
-                for &kernel in list(kernels, room.min(*count)) {
-                    remember(kernel, State::default());
-                }
-            }
-            code
-        }
-    }
-
-    pub unsafe extern "system" fn clCloneKernel(
-        kernel: cl_kernel,
-        error: *mut cl_int,
-    ) -> cl_kernel {
-        let state = lock(&KERNELS).get(&(kernel as usize)).cloned();
-        // SAFETY: the program's call.
-        let clone = unsafe { below().clCloneKernel(kernel, error) };
-        remember(clone, state.unwrap_or_default())
-    }
-
-    /// A state that outlives its kernel is replaced when the driver uses the address again.
-    pub unsafe extern "system" fn clReleaseKernel(kernel: cl_kernel) -> cl_int {
-        // SAFETY: the program's call.
-        unsafe {
-            if ask!(
-                value<cl_uint>,
-                clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT)
-            ) == Some(1)
-            {
-                lock(&KERNELS).remove(&(kernel as usize));
-            }
-            below().clReleaseKernel(kernel)
-        }
-    }
-
-    pub unsafe extern "system" fn clSetKernelArg(
-        kernel: cl_kernel,
-        index: cl_uint,
-        size: usize,
-        value: *const c_void,
-    ) -> cl_int {
-        // SAFETY: the program's call.
-        let code = unsafe { below().clSetKernelArg(kernel, index, size, value) };
-        let setting = if code != CL_SUCCESS || value.is_null() {
-            Setting::Nothing(size)
-        } else {
-            // SAFETY: the driver has accepted this value and size.
-            let bytes = unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size) };
-            match bytes.try_into().map(usize::from_ne_bytes) {
-                Ok(handle) if memory::is_object(handle) => Setting::Object(handle),
-                _ => Setting::Bytes(bytes.into()),
-            }
-        };
-        update(kernel, code, |state| {
-            _ = state.settings.insert(index as usize, setting)
+pub unsafe extern "system" fn clBuildProgram(
+    program: cl_program,
+    count: cl_uint,
+    devices: *const cl_device_id,
+    options: *const c_char,
+    notify: f_pfn_program,
+    data: *mut c_void,
+) -> cl_int {
+    // SAFETY: the program's call.
+    unsafe {
+        with_argument_info(program, options, |options| {
+            below().clBuildProgram(program, count, devices, options, notify, data)
         })
     }
+}
 
-    pub unsafe extern "system" fn clSetKernelArgSVMPointer(
-        kernel: cl_kernel,
-        index: cl_uint,
-        pointer: *const c_void,
-    ) -> cl_int {
-        // SAFETY: the program's call.
-        let code = unsafe { below().clSetKernelArgSVMPointer(kernel, index, pointer) };
-        let setting = Setting::Shared(pointer as usize);
-        update(kernel, code, |state| {
-            _ = state.settings.insert(index as usize, setting)
+pub unsafe extern "system" fn clCompileProgram(
+    program: cl_program,
+    count: cl_uint,
+    devices: *const cl_device_id,
+    options: *const c_char,
+    inputs: cl_uint,
+    headers: *const cl_program,
+    names: *mut *const c_char,
+    notify: f_pfn_program,
+    data: *mut c_void,
+) -> cl_int {
+    // SAFETY: the program's call.
+    unsafe {
+        with_argument_info(program, options, |options| {
+            below().clCompileProgram(
+                program, count, devices, options, inputs, headers, names, notify, data,
+            )
         })
     }
+}
 
-    pub unsafe extern "system" fn clSetKernelExecInfo(
-        kernel: cl_kernel,
-        name: cl_kernel_exec_info,
-        size: usize,
-        value: *const c_void,
-    ) -> cl_int {
-        // SAFETY: the program's call.
-        let code = unsafe { below().clSetKernelExecInfo(kernel, name, size, value) };
-        update(kernel, code, |state| {
-            state.has_indirect_memory |= name == CL_KERNEL_EXEC_INFO_SVM_PTRS
-        })
+pub unsafe extern "system" fn clCreateKernel(
+    program: cl_program,
+    name: *const c_char,
+    error: *mut cl_int,
+) -> cl_kernel {
+    // SAFETY: the program's call.
+    let kernel = unsafe { below().clCreateKernel(program, name, error) };
+    remember(kernel, State::default())
+}
+
+pub unsafe extern "system" fn clCreateKernelsInProgram(
+    program: cl_program,
+    room: cl_uint,
+    kernels: *mut cl_kernel,
+    count: *mut cl_uint,
+) -> cl_int {
+    let mut own = 0;
+    let count = if count.is_null() { &raw mut own } else { count };
+    // SAFETY: the program's call. If it succeeds, it has filled that much of `kernels`.
+    unsafe {
+        let code = below().clCreateKernelsInProgram(program, room, kernels, count);
+        if code == CL_SUCCESS {
+            for &kernel in list(kernels, room.min(*count)) {
+                remember(kernel, State::default());
+            }
+        }
+        code
     }
+}
+
+pub unsafe extern "system" fn clCloneKernel(kernel: cl_kernel, error: *mut cl_int) -> cl_kernel {
+    let state = lock(&KERNELS).get(&(kernel as usize)).cloned();
+    // SAFETY: the program's call.
+    let clone = unsafe { below().clCloneKernel(kernel, error) };
+    remember(clone, state.unwrap_or_default())
+}
+
+/// A state that outlives its kernel is replaced when the driver uses the address again.
+pub unsafe extern "system" fn clReleaseKernel(kernel: cl_kernel) -> cl_int {
+    // SAFETY: the program's call.
+    unsafe {
+        if ask!(
+            value<cl_uint>,
+            clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT)
+        ) == Some(1)
+        {
+            lock(&KERNELS).remove(&(kernel as usize));
+        }
+        below().clReleaseKernel(kernel)
+    }
+}
+
+pub unsafe extern "system" fn clSetKernelArg(
+    kernel: cl_kernel,
+    index: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
+    // SAFETY: the program's call.
+    let code = unsafe { below().clSetKernelArg(kernel, index, size, value) };
+    let setting = if code != CL_SUCCESS || value.is_null() {
+        Setting::Nothing(size)
+    } else {
+        // SAFETY: the driver has accepted this value and size.
+        let bytes = unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size) };
+        match bytes.try_into().map(usize::from_ne_bytes) {
+            Ok(handle) if memory::is_object(handle) => Setting::Object(handle),
+            _ => Setting::Bytes(bytes.into()),
+        }
+    };
+    update(kernel, code, |state| {
+        _ = state.settings.insert(index as usize, setting)
+    })
+}
+
+pub unsafe extern "system" fn clSetKernelArgSVMPointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    pointer: *const c_void,
+) -> cl_int {
+    // SAFETY: the program's call.
+    let code = unsafe { below().clSetKernelArgSVMPointer(kernel, index, pointer) };
+    let setting = Setting::Shared(pointer as usize);
+    update(kernel, code, |state| {
+        _ = state.settings.insert(index as usize, setting)
+    })
+}
+
+pub unsafe extern "system" fn clSetKernelExecInfo(
+    kernel: cl_kernel,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
+    // SAFETY: the program's call.
+    let code = unsafe { below().clSetKernelExecInfo(kernel, name, size, value) };
+    update(kernel, code, |state| {
+        state.has_indirect_memory |= name == CL_KERNEL_EXEC_INFO_SVM_PTRS
+    })
 }

@@ -16,11 +16,11 @@ mod support;
 mod types;
 
 use clstub_api::{Table, table_of};
-use journal::hooks::*;
-use kernels::hooks::*;
+use journal::*;
+use kernels::*;
 use launch::{clEnqueueNDRangeKernel, clEnqueueNativeKernel, clEnqueueTask};
-use memory::hooks::*;
-use order::hooks::*;
+use memory::*;
+use order::*;
 use std::sync::LazyLock;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {

@@ -151,193 +151,187 @@ unsafe fn is_plain(properties: *const cl_mem_properties) -> bool {
     unsafe { properties.as_ref() }.is_none_or(|&first| first == 0)
 }
 
-pub mod hooks {
-    use super::*;
-
-    pub unsafe extern "system" fn clCreateBuffer(
-        context: cl_context,
-        flags: cl_mem_flags,
-        size: usize,
-        host: *mut c_void,
-        error: *mut cl_int,
-    ) -> cl_mem {
-        // SAFETY: the program's call.
-        unsafe {
-            create_zeroed((flags, host), Some(size), |flags, host| {
-                below().clCreateBuffer(context, flags, size, host, error)
-            })
-        }
+pub unsafe extern "system" fn clCreateBuffer(
+    context: cl_context,
+    flags: cl_mem_flags,
+    size: usize,
+    host: *mut c_void,
+    error: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the program's call.
+    unsafe {
+        create_zeroed((flags, host), Some(size), |flags, host| {
+            below().clCreateBuffer(context, flags, size, host, error)
+        })
     }
+}
 
-    pub unsafe extern "system" fn clCreateBufferWithProperties(
-        context: cl_context,
-        properties: *const cl_mem_properties,
-        flags: cl_mem_flags,
-        size: usize,
-        host: *mut c_void,
-        error: *mut cl_int,
-    ) -> cl_mem {
-        // SAFETY: the program's call.
-        unsafe {
-            create_zeroed(
-                (flags, host),
-                is_plain(properties).then_some(size),
-                |flags, host| {
-                    below()
-                        .clCreateBufferWithProperties(context, properties, flags, size, host, error)
-                },
+pub unsafe extern "system" fn clCreateBufferWithProperties(
+    context: cl_context,
+    properties: *const cl_mem_properties,
+    flags: cl_mem_flags,
+    size: usize,
+    host: *mut c_void,
+    error: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the program's call.
+    unsafe {
+        create_zeroed(
+            (flags, host),
+            is_plain(properties).then_some(size),
+            |flags, host| {
+                below().clCreateBufferWithProperties(context, properties, flags, size, host, error)
+            },
+        )
+    }
+}
+
+pub unsafe extern "system" fn clCreateSubBuffer(
+    buffer: cl_mem,
+    flags: cl_mem_flags,
+    kind: cl_buffer_create_type,
+    region: *const c_void,
+    error: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the program's call.
+    unsafe {
+        let part = below().clCreateSubBuffer(buffer, flags, kind, region, error);
+        remember(part, is_zeroed(buffer))
+    }
+}
+
+pub unsafe extern "system" fn clCreateImage(
+    context: cl_context,
+    flags: cl_mem_flags,
+    format: *const cl_image_format,
+    description: *const cl_image_desc,
+    host: *mut c_void,
+    error: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the program's call.
+    unsafe {
+        create_image((flags, host), description, true, |flags, host| {
+            below().clCreateImage(context, flags, format, description, host, error)
+        })
+    }
+}
+
+pub unsafe extern "system" fn clCreateImageWithProperties(
+    context: cl_context,
+    properties: *const cl_mem_properties,
+    flags: cl_mem_flags,
+    format: *const cl_image_format,
+    image: *const cl_image_desc,
+    host: *mut c_void,
+    error: *mut cl_int,
+) -> cl_mem {
+    // SAFETY: the program's call.
+    unsafe {
+        create_image((flags, host), image, is_plain(properties), |flags, host| {
+            below()
+                .clCreateImageWithProperties(context, properties, flags, format, image, host, error)
+        })
+    }
+}
+
+pub unsafe extern "system" fn clCreateImage2D(
+    context: cl_context,
+    flags: cl_mem_flags,
+    format: *const cl_image_format,
+    width: usize,
+    height: usize,
+    row: usize,
+    host: *mut c_void,
+    error: *mut cl_int,
+) -> cl_mem {
+    let size = image_bytes(&[width, height]).filter(|_| row == 0);
+    // SAFETY: the program's call.
+    unsafe {
+        create_zeroed((flags, host), size, |flags, host| {
+            below().clCreateImage2D(context, flags, format, width, height, row, host, error)
+        })
+    }
+}
+
+pub unsafe extern "system" fn clCreateImage3D(
+    context: cl_context,
+    flags: cl_mem_flags,
+    format: *const cl_image_format,
+    width: usize,
+    height: usize,
+    depth: usize,
+    row: usize,
+    slice: usize,
+    host: *mut c_void,
+    error: *mut cl_int,
+) -> cl_mem {
+    let size = image_bytes(&[width, height, depth]).filter(|_| row == 0 && slice == 0);
+    // SAFETY: the program's call.
+    unsafe {
+        create_zeroed((flags, host), size, |flags, host| {
+            below().clCreateImage3D(
+                context, flags, format, width, height, depth, row, slice, host, error,
             )
-        }
+        })
     }
+}
 
-    pub unsafe extern "system" fn clCreateSubBuffer(
-        buffer: cl_mem,
-        flags: cl_mem_flags,
-        kind: cl_buffer_create_type,
-        region: *const c_void,
-        error: *mut cl_int,
-    ) -> cl_mem {
-        // SAFETY: the program's call.
-        unsafe {
-            let part = below().clCreateSubBuffer(buffer, flags, kind, region, error);
-            remember(part, is_zeroed(buffer))
+/// Programs pass one object's flags on to the next, where ours would be an error.
+pub unsafe extern "system" fn clGetMemObjectInfo(
+    mem: cl_mem,
+    name: cl_mem_info,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: the program's call. If it succeeds, `value` is null or holds the flags.
+    unsafe {
+        let code = below().clGetMemObjectInfo(mem, name, room, value, size);
+        if code == CL_SUCCESS && name == CL_MEM_FLAGS && !value.is_null() && is_zeroed(mem) {
+            let flags = value.cast::<cl_mem_flags>();
+            flags.write_unaligned(flags.read_unaligned() & !CL_MEM_COPY_HOST_PTR);
         }
+        code
     }
+}
 
-    pub unsafe extern "system" fn clCreateImage(
-        context: cl_context,
-        flags: cl_mem_flags,
-        format: *const cl_image_format,
-        description: *const cl_image_desc,
-        host: *mut c_void,
-        error: *mut cl_int,
-    ) -> cl_mem {
-        // SAFETY: the program's call.
-        unsafe {
-            create_image((flags, host), description, true, |flags, host| {
-                below().clCreateImage(context, flags, format, description, host, error)
-            })
+pub unsafe extern "system" fn clSVMAlloc(
+    context: cl_context,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    alignment: cl_uint,
+) -> *mut c_void {
+    // SAFETY: the program's call.
+    let start = unsafe { below().clSVMAlloc(context, flags, size, alignment) };
+    if !start.is_null() {
+        lock(&SHARED).insert(start as usize, size);
+        // SAFETY: the driver has just made this allocation.
+        order::may_wait().then(|| unsafe { zero_shared(context, start, size) });
+    }
+    start
+}
+
+pub unsafe extern "system" fn clSVMFree(context: cl_context, start: *mut c_void) {
+    lock(&SHARED).remove(&(start as usize));
+    // SAFETY: the program's call.
+    unsafe { below().clSVMFree(context, start) }
+}
+
+pub unsafe extern "system" fn clEnqueueSVMFree(
+    queue: cl_command_queue,
+    count: cl_uint,
+    starts: *mut *mut c_void,
+    free: f_pfn_svm_free,
+    data: *mut c_void,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the program's call.
+    unsafe {
+        for &start in list(starts, count) {
+            lock(&SHARED).remove(&(start as usize));
         }
-    }
-
-    pub unsafe extern "system" fn clCreateImageWithProperties(
-        context: cl_context,
-        properties: *const cl_mem_properties,
-        flags: cl_mem_flags,
-        format: *const cl_image_format,
-        image: *const cl_image_desc,
-        host: *mut c_void,
-        error: *mut cl_int,
-    ) -> cl_mem {
-        // SAFETY: the program's call.
-        unsafe {
-            create_image((flags, host), image, is_plain(properties), |flags, host| {
-                below().clCreateImageWithProperties(
-                    context, properties, flags, format, image, host, error,
-                )
-            })
-        }
-    }
-
-    pub unsafe extern "system" fn clCreateImage2D(
-        context: cl_context,
-        flags: cl_mem_flags,
-        format: *const cl_image_format,
-        width: usize,
-        height: usize,
-        row: usize,
-        host: *mut c_void,
-        error: *mut cl_int,
-    ) -> cl_mem {
-        let size = image_bytes(&[width, height]).filter(|_| row == 0);
-        // SAFETY: the program's call.
-        unsafe {
-            create_zeroed((flags, host), size, |flags, host| {
-                below().clCreateImage2D(context, flags, format, width, height, row, host, error)
-            })
-        }
-    }
-
-    pub unsafe extern "system" fn clCreateImage3D(
-        context: cl_context,
-        flags: cl_mem_flags,
-        format: *const cl_image_format,
-        width: usize,
-        height: usize,
-        depth: usize,
-        row: usize,
-        slice: usize,
-        host: *mut c_void,
-        error: *mut cl_int,
-    ) -> cl_mem {
-        let size = image_bytes(&[width, height, depth]).filter(|_| row == 0 && slice == 0);
-        // SAFETY: the program's call.
-        unsafe {
-            create_zeroed((flags, host), size, |flags, host| {
-                below().clCreateImage3D(
-                    context, flags, format, width, height, depth, row, slice, host, error,
-                )
-            })
-        }
-    }
-
-    /// Programs pass one object's flags on to the next, where ours would be an error.
-    pub unsafe extern "system" fn clGetMemObjectInfo(
-        mem: cl_mem,
-        name: cl_mem_info,
-        room: usize,
-        value: *mut c_void,
-        size: *mut usize,
-    ) -> cl_int {
-        // SAFETY: the program's call. If it succeeds, `value` is null or holds the flags.
-        unsafe {
-            let code = below().clGetMemObjectInfo(mem, name, room, value, size);
-            if code == CL_SUCCESS && name == CL_MEM_FLAGS && !value.is_null() && is_zeroed(mem) {
-                let flags = value.cast::<cl_mem_flags>();
-                flags.write_unaligned(flags.read_unaligned() & !CL_MEM_COPY_HOST_PTR);
-            }
-            code
-        }
-    }
-
-    pub unsafe extern "system" fn clSVMAlloc(
-        context: cl_context,
-        flags: cl_svm_mem_flags,
-        size: usize,
-        alignment: cl_uint,
-    ) -> *mut c_void {
-        // SAFETY: the program's call.
-        let start = unsafe { below().clSVMAlloc(context, flags, size, alignment) };
-        if !start.is_null() {
-            lock(&SHARED).insert(start as usize, size);
-            // SAFETY: the driver has just made this allocation.
-            order::may_wait().then(|| unsafe { zero_shared(context, start, size) });
-        }
-        start
-    }
-
-    pub unsafe extern "system" fn clSVMFree(context: cl_context, start: *mut c_void) {
-        lock(&SHARED).remove(&(start as usize));
-        // SAFETY: the program's call.
-        unsafe { below().clSVMFree(context, start) }
-    }
-
-    pub unsafe extern "system" fn clEnqueueSVMFree(
-        queue: cl_command_queue,
-        count: cl_uint,
-        starts: *mut *mut c_void,
-        free: f_pfn_svm_free,
-        data: *mut c_void,
-        waits: cl_uint,
-        wait_list: *const cl_event,
-        event: *mut cl_event,
-    ) -> cl_int {
-        // SAFETY: the program's call.
-        unsafe {
-            for &start in list(starts, count) {
-                lock(&SHARED).remove(&(start as usize));
-            }
-            below().clEnqueueSVMFree(queue, count, starts, free, data, waits, wait_list, event)
-        }
+        below().clEnqueueSVMFree(queue, count, starts, free, data, waits, wait_list, event)
     }
 }

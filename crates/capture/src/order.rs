@@ -83,90 +83,84 @@ unsafe extern "system" fn call_back(event: cl_event, status: cl_int, callback: *
     MUST_NOT_WAIT.set(outer);
 }
 
-pub mod hooks {
-    use super::*;
+pub unsafe extern "system" fn clCreateCommandQueue(
+    context: cl_context,
+    device: cl_device_id,
+    properties: cl_command_queue_properties,
+    error: *mut cl_int,
+) -> cl_command_queue {
+    // SAFETY: the program's call.
+    hold(unsafe { below().clCreateCommandQueue(context, device, properties, error) })
+}
 
-    pub unsafe extern "system" fn clCreateCommandQueue(
-        context: cl_context,
-        device: cl_device_id,
-        properties: cl_command_queue_properties,
-        error: *mut cl_int,
-    ) -> cl_command_queue {
-        // SAFETY: the program's call.
-        hold(unsafe { below().clCreateCommandQueue(context, device, properties, error) })
+pub unsafe extern "system" fn clCreateCommandQueueWithProperties(
+    context: cl_context,
+    device: cl_device_id,
+    properties: *const cl_queue_properties,
+    error: *mut cl_int,
+) -> cl_command_queue {
+    // SAFETY: the program's call.
+    hold(unsafe { below().clCreateCommandQueueWithProperties(context, device, properties, error) })
+}
+
+pub unsafe extern "system" fn clRetainCommandQueue(queue: cl_command_queue) -> cl_int {
+    // SAFETY: the program's call.
+    let code = unsafe { below().clRetainCommandQueue(queue) };
+    if let (CL_SUCCESS, Some(count)) = (code, lock(&QUEUES).get_mut(&(queue as usize))) {
+        *count += 1;
     }
+    code
+}
 
-    pub unsafe extern "system" fn clCreateCommandQueueWithProperties(
-        context: cl_context,
-        device: cl_device_id,
-        properties: *const cl_queue_properties,
-        error: *mut cl_int,
-    ) -> cl_command_queue {
-        // SAFETY: the program's call.
-        hold(unsafe {
-            below().clCreateCommandQueueWithProperties(context, device, properties, error)
-        })
+pub unsafe extern "system" fn clReleaseCommandQueue(queue: cl_command_queue) -> cl_int {
+    let mut queues = lock(&QUEUES);
+    if let Some(count @ 2..) = queues.remove(&(queue as usize)) {
+        queues.insert(queue as usize, count - 1);
     }
+    drop(queues);
+    // SAFETY: the program's call.
+    unsafe { below().clReleaseCommandQueue(queue) }
+}
 
-    pub unsafe extern "system" fn clRetainCommandQueue(queue: cl_command_queue) -> cl_int {
+pub unsafe extern "system" fn clCreateUserEvent(
+    context: cl_context,
+    error: *mut cl_int,
+) -> cl_event {
+    let _turn = Turn::take();
+    // SAFETY: the program's call.
+    let event = unsafe { below().clCreateUserEvent(context, error) };
+    if !event.is_null() {
+        lock(&UNSET_USER_EVENTS).insert(event as usize);
+    }
+    event
+}
+
+pub unsafe extern "system" fn clSetUserEventStatus(event: cl_event, status: cl_int) -> cl_int {
+    // Once it is set, another thread may release the event and get its address for a new one.
+    if status <= CL_COMPLETE as cl_int {
+        lock(&UNSET_USER_EVENTS).remove(&(event as usize));
+    }
+    // SAFETY: the program's call.
+    unsafe { below().clSetUserEventStatus(event, status) }
+}
+
+pub unsafe extern "system" fn clSetEventCallback(
+    event: cl_event,
+    status: cl_int,
+    notify: f_pfn_event,
+    data: *mut c_void,
+) -> cl_int {
+    let Some(notify) = notify else {
         // SAFETY: the program's call.
-        let code = unsafe { below().clRetainCommandQueue(queue) };
-        if let (CL_SUCCESS, Some(count)) = (code, lock(&QUEUES).get_mut(&(queue as usize))) {
-            *count += 1;
+        return unsafe { below().clSetEventCallback(event, status, None, data) };
+    };
+    let callback = Box::into_raw(Box::new((notify, data)));
+    // SAFETY: the program's call. A driver that refuses the callback never calls it.
+    unsafe {
+        let code = below().clSetEventCallback(event, status, Some(call_back), callback.cast());
+        if code != CL_SUCCESS {
+            drop(Box::from_raw(callback));
         }
         code
-    }
-
-    pub unsafe extern "system" fn clReleaseCommandQueue(queue: cl_command_queue) -> cl_int {
-        let mut queues = lock(&QUEUES);
-        if let Some(count @ 2..) = queues.remove(&(queue as usize)) {
-            queues.insert(queue as usize, count - 1);
-        }
-        drop(queues);
-        // SAFETY: the program's call.
-        unsafe { below().clReleaseCommandQueue(queue) }
-    }
-
-    pub unsafe extern "system" fn clCreateUserEvent(
-        context: cl_context,
-        error: *mut cl_int,
-    ) -> cl_event {
-        let _turn = Turn::take();
-        // SAFETY: the program's call.
-        let event = unsafe { below().clCreateUserEvent(context, error) };
-        if !event.is_null() {
-            lock(&UNSET_USER_EVENTS).insert(event as usize);
-        }
-        event
-    }
-
-    pub unsafe extern "system" fn clSetUserEventStatus(event: cl_event, status: cl_int) -> cl_int {
-        // Once it is set, another thread may release the event and get its address for a new one.
-        if status <= CL_COMPLETE as cl_int {
-            lock(&UNSET_USER_EVENTS).remove(&(event as usize));
-        }
-        // SAFETY: the program's call.
-        unsafe { below().clSetUserEventStatus(event, status) }
-    }
-
-    pub unsafe extern "system" fn clSetEventCallback(
-        event: cl_event,
-        status: cl_int,
-        notify: f_pfn_event,
-        data: *mut c_void,
-    ) -> cl_int {
-        let Some(notify) = notify else {
-            // SAFETY: the program's call.
-            return unsafe { below().clSetEventCallback(event, status, None, data) };
-        };
-        let callback = Box::into_raw(Box::new((notify, data)));
-        // SAFETY: the program's call. A driver that refuses the callback never calls it.
-        unsafe {
-            let code = below().clSetEventCallback(event, status, Some(call_back), callback.cast());
-            if code != CL_SUCCESS {
-                drop(Box::from_raw(callback));
-            }
-            code
-        }
     }
 }

@@ -226,7 +226,10 @@ static void fitted(void) {
 
 static void detour(void) {
     launch(counter(buffer(0, BYTES << other, NULL), NONE), ITEMS);
-    launch(counter(buffer(0, BYTES, NULL), NONE), ITEMS);
+    cl_mem out = buffer(0, BYTES, NULL);
+    cl_kernel widen = kernel("widen", buffer(0, BYTES << other, NULL));
+    SET(widen, 1, out);
+    launch(widen, other ? ITEMS / 4 : ITEMS);
     launch(counter(buffer(0, BYTES, NULL), 250), ITEMS);
 }
 

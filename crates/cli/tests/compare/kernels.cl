@@ -71,6 +71,16 @@ __kernel void pair(__global float *floats, __global int *integers) {
     integers[get_global_id(0)] = 1;
 }
 
+#if OTHER
+typedef int4 tuned;
+#else
+typedef int tuned;
+#endif
+
+__kernel void widen(__global const int *in, __global tuned *out) {
+    out[get_global_id(0)] = in[0] + 7;
+}
+
 __kernel void opaque(__global void *out) {
     ((__global int *)out)[get_global_id(0)] = 10 + OTHER;
 }

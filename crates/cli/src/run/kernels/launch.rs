@@ -72,7 +72,9 @@ impl Launches<'_> {
         mut visit: impl FnMut(&dyn Fn() -> String, Pair) -> io::Result<()>,
     ) -> io::Result<()> {
         for (index, pair) in self.arguments() {
-            if let [Value::Memory(a), Value::Memory(b)] = pair.map(|argument| &argument.value) {
+            if let [Value::Memory(a), Value::Memory(b)] = pair.map(|argument| &argument.value)
+                && shapes(index, pair).is_none()
+            {
                 let size = if a.size % 4 == 0 { 4 } else { 1 };
                 let unknown = Layout::vector(Scalar::Unknown(size), 1, 1);
                 let memory = Pair {
@@ -101,18 +103,9 @@ impl Launches<'_> {
                 let kinds = [kind(&pair[0].value)?, kind(&pair[1].value)?];
                 return contrast(|| name(index, pair), kinds);
             };
-            let what = |aspect| format!("the {aspect} of {}", name(index, pair));
-            let sizes = [a, b].map(|memory| match memory.image {
-                Some(extent) => format!("{} pixels in {} bytes", sizes(&extent), memory.size),
-                None => format!("{} bytes", memory.size),
-            });
-            contrast(|| what("size"), sizes).or_else(|| {
-                let layouts = [pair[0].layout.as_ref()?, pair[1].layout.as_ref()?];
-                (layouts[0] != layouts[1]).then(|| Contrast {
-                    what: what("element type"),
-                    values: layouts.map(describe),
-                })
-            })
+            // What a kernel only reads may be laid out for the device.
+            a.after.as_ref().or(b.after.as_ref())?;
+            shapes(index, pair)
         };
         about("the kernel", |launch| launch.start.kernel.clone())
             .or_else(|| about("the outcome", outcome))
@@ -141,7 +134,7 @@ impl Launches<'_> {
                 [Value::Bytes(a), Value::Bytes(b)] if a != b => {
                     self.values([a, b], layout(pair))?
                 }
-                _ => return None,
+                _ => return shapes(index, pair),
             };
             contrast(|| name(index, pair), values)
         };
@@ -201,6 +194,32 @@ fn contrast(
     (values[0] != values[1]).then(|| Contrast {
         what: what(),
         values: values.map(Into::into),
+    })
+}
+
+/// What keeps an argument's memory in two runs from being compared element by element.
+fn shapes(index: usize, pair: [&Argument; 2]) -> Option<Contrast> {
+    let [Value::Memory(a), Value::Memory(b)] = pair.map(|argument| &argument.value) else {
+        return None;
+    };
+    let what = |aspect| format!("the {aspect} of {}", name(index, pair));
+    if (a.size, a.image) != (b.size, b.image) {
+        let values = [a, b].map(|memory| match memory.image {
+            Some(extent) => format!("{} pixels in {} bytes", sizes(&extent), memory.size),
+            None => format!("{} bytes", memory.size),
+        });
+        return contrast(|| what("size"), values);
+    }
+    // A library that is tuned for each device reads the same floats as `float` or as `float4`.
+    let dense = |layout: &Layout| match &layout.fields[..] {
+        [only] if only.count * only.scalar.size() == layout.size => Some(only.scalar),
+        _ => None,
+    };
+    let [a, b] = [pair[0].layout.as_ref()?, pair[1].layout.as_ref()?];
+    let is_alike = a == b || dense(a).is_some_and(|scalar| dense(b) == Some(scalar));
+    (!is_alike).then(|| Contrast {
+        what: what("element type"),
+        values: [a, b].map(describe),
     })
 }
 

@@ -69,7 +69,13 @@ impl Pair<'_> {
 
     fn count(&self, time: Time, scales: &[f64]) -> io::Result<Option<Mismatch>> {
         let (mut first, mut last, mut count) = (None, None, 0);
-        self.walk(time, |number| {
+        let is_fine = |window: &[Vec<u8>; 2]| match &self.layout.fields[..] {
+            [only] if only.offset == 0 && self.layout.size.is_multiple_of(only.scalar.size()) => {
+                self.tolerance.allows_all(only.scalar, window)
+            }
+            _ => false,
+        };
+        self.walk(time, is_fine, |number| {
             let Number { scalar, bits, .. } = number;
             if bits[0] != bits[1] && !self.tolerance.allows(scalar, bits, scales[number.field]) {
                 count += usize::from(last.replace(number.element) != Some(number.element));
@@ -90,16 +96,20 @@ impl Pair<'_> {
     fn scales(&self, time: Time) -> io::Result<Vec<f64>> {
         let fields = &self.layout.fields;
         let mut seen: Vec<[Magnitudes; 2]> = fields.iter().map(|_| Default::default()).collect();
-        self.walk(time, |number| {
-            if let Scalar::Float(size) = number.scalar {
-                let [a, b] = number.bits.map(|bits| numbers::float(size, bits));
-                let [sizes, rounding] = &mut seen[number.field];
-                sizes.add(a.abs().min(b.abs()));
-                if self.tolerance.allows(number.scalar, number.bits, 0.0) {
-                    rounding.add(a - b);
+        self.walk(
+            time,
+            |_| false,
+            |number| {
+                if let Scalar::Float(size) = number.scalar {
+                    let [a, b] = number.bits.map(|bits| numbers::float(size, bits));
+                    let [sizes, rounding] = &mut seen[number.field];
+                    sizes.add(a.abs().min(b.abs()));
+                    if self.tolerance.allows(number.scalar, number.bits, 0.0) {
+                        rounding.add(a - b);
+                    }
                 }
-            }
-        })?;
+            },
+        )?;
         let scale = |(field, [sizes, rounding]): (&Field, &[Magnitudes; 2])| {
             let needed =
                 ROUNDING_SPREAD * rounding.median() / self.tolerance.of(field.scalar.size());
@@ -108,8 +118,13 @@ impl Pair<'_> {
         Ok(fields.iter().zip(&seen).map(scale).collect())
     }
 
-    /// Visits the numbers of the windows whose bytes differ.
-    fn walk(&self, time: Time, mut visit: impl FnMut(Number)) -> io::Result<()> {
+    /// Visits the numbers of the windows whose bytes differ, unless `is_fine` passes a window whole.
+    fn walk(
+        &self,
+        time: Time,
+        is_fine: impl Fn(&[Vec<u8>; 2]) -> bool,
+        mut visit: impl FnMut(Number),
+    ) -> io::Result<()> {
         let (size, stride) = (self.memory[0].size, self.layout.size);
         let step = WINDOW_BYTES.next_multiple_of(stride);
         let (contents, earlier) = (self.contents(time), self.contents(Time::Before));
@@ -129,6 +144,9 @@ impl Pair<'_> {
                 if has_leftovers {
                     reader.read(earlier[run], window(), &mut before[run])?;
                 }
+            }
+            if is_fine(&now) {
+                continue;
             }
             let length = now[0].len();
             for (element, base) in (start / stride..).zip((0..length).step_by(stride)) {

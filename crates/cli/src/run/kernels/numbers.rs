@@ -21,6 +21,26 @@ impl Tolerance {
         })
     }
 
+    /// A quick test of two rows of numbers. If it fails, [`Self::allows`] may still pass them all.
+    pub fn allows_all(self, scalar: Scalar, [ours, theirs]: &[Vec<u8>; 2]) -> bool {
+        // Without an early exit, the compiler tests several numbers at once.
+        macro_rules! all_close {
+            ($type:ty) => {{
+                let tolerance = self.of(size_of::<$type>()) as $type;
+                let pairs = ours.as_chunks().0.iter().zip(theirs.as_chunks().0);
+                pairs.fold(true, |all, (a, b)| {
+                    let (x, y) = (<$type>::from_ne_bytes(*a), <$type>::from_ne_bytes(*b));
+                    all & ((a == b) | ((x - y).abs() < tolerance * x.abs()))
+                })
+            }};
+        }
+        match scalar {
+            Scalar::Float(4) => all_close!(f32),
+            Scalar::Float(8) => all_close!(f64),
+            _ => false,
+        }
+    }
+
     /// Whether two numbers with different bits count as equal. Floating-point numbers that are
     /// smaller than `scale` are allowed the difference that a number of that size is.
     pub fn allows(self, scalar: Scalar, bits: [u64; 2], scale: f64) -> bool {
@@ -163,6 +183,30 @@ mod tests {
         }
         assert!(allows(None, [1e-7, -1e-8], 1.0) && !allows(None, [1e-7, -1e-8], 1e-7));
         assert!(allows(Some(0.0), [0.0, -0.0], 0.0) && !allows(Some(0.0), [0.0, 1e-40], 1.0));
+    }
+
+    #[test]
+    fn the_quick_test_passes_only_what_the_full_one_does() {
+        let numbers = [
+            0.0,
+            -0.0,
+            1e-40,
+            1.0,
+            1.00001,
+            1.001,
+            f32::MAX,
+            f32::INFINITY,
+            f32::NAN,
+        ];
+        let mut passed = 0;
+        for pair in numbers.into_iter().flat_map(|a| numbers.map(|b| [a, b])) {
+            let rows = pair.map(|number| number.to_ne_bytes().to_vec());
+            if Tolerance(None).allows_all(Scalar::Float(4), &rows) {
+                assert!(rows[0] == rows[1] || allows(None, pair, 0.0), "{pair:?}");
+                passed += 1;
+            }
+        }
+        assert_eq!(passed, numbers.len() + 2);
     }
 
     #[test]

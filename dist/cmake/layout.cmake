@@ -9,8 +9,8 @@ set(CLSTUB_PROGRAM_LAYERS cache trace)
 #   soname            the name that programs ask for at run time
 #   system_libraries  what the static library needs
 #   keep_begin, keep_end
-#                     the flags between which a library is linked although the program calls nothing in
-#                     it, as with a layer. Many compilers tell an ELF linker to drop such a library.
+#                     the linker's options between which a library is linked although nothing in it is
+#                     called, as with a layer. Many compilers tell an ELF linker to drop such a library.
 macro(clstub_layout name target)
   set(shared "lib${name}.so")
   set(static "lib${name}.a")
@@ -19,8 +19,8 @@ macro(clstub_layout name target)
   set(keep_begin "")
   set(keep_end "")
   if(NOT "${target}" MATCHES "-windows-|-darwin$")
-    set(keep_begin -Wl,--push-state,--no-as-needed)
-    set(keep_end -Wl,--pop-state)
+    set(keep_begin --push-state,--no-as-needed)
+    set(keep_end --pop-state)
   endif()
   if("${target}" MATCHES "-windows-")
     set(shared "${name}.dll")

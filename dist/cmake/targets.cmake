@@ -72,6 +72,6 @@ function(clstub_define_layer layer target libraries rpath_flags)
   clstub_define_shared(clstub::${layer} clstub_${layer} ${target} "${libraries}" "${rpath_flags}" ${ARGN})
   if(keep_begin)
     set_property(TARGET clstub::${layer} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
-      "${keep_begin} \"${libraries}/${shared}\" ${keep_end}")
+      "-Wl,${keep_begin} \"${libraries}/${shared}\" -Wl,${keep_end}")
   endif()
 endfunction()

@@ -3,17 +3,28 @@ PREFIX ?= /usr/local
 # Set RUST_TARGET to build, install or package the library for another platform.
 RELEASE := $(or $(CARGO_TARGET_DIR),target)$(RUST_TARGET:%=/%)/release
 PACKAGE_DIR ?= $(RELEASE)/packages
+ARCHIVE_DIR ?= $(or $(CARGO_TARGET_DIR),target)/archives
 # Recipes take paths from the environment, so that the shell leaves their characters alone.
-export PREFIX DESTDIR RELEASE PACKAGE_DIR
+export PREFIX DESTDIR RELEASE PACKAGE_DIR ARCHIVE_DIR
 
 DEMO_PACKAGES := gcc libc6-dev opencl-c-headers pocl-opencl-icd oclgrind
 TEST_PACKAGES := $(DEMO_PACKAGES) g++ binutils mesa-opencl-icd ocl-icd-opencl-dev clinfo clpeak \
-	python3-pyopencl valgrind shellcheck cmake ninja-build pkg-config git
+	python3-pyopencl valgrind shellcheck cmake ninja-build pkg-config git meson \
+	libclblast-dev ffmpeg
+BENCH_PACKAGES := clfft-client
 CROSS_PACKAGES := gcc libc6-dev binutils opencl-c-headers pocl-opencl-icd cmake clang llvm qemu-user \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross \
-	gcc-mingw-w64-x86-64 gcc-mingw-w64-i686 wine wine64
+	gcc-mingw-w64-x86-64 gcc-mingw-w64-i686 wine wine64 python3-pip unzip pkg-config meson
+ARCHIVE_PACKAGES := gcc libc6-dev cmake python3-pip gcc-mingw-w64-x86-64
 
-.PHONY: all setup demo test cross lint bench header install uninstall package cmake-tool
+.PHONY: all setup demo test cross lint bench header install uninstall package cmake-tool archives \
+	source-archive test-archives
+
+# For musl, Rust makes a shared library only with this flag.
+ifneq ($(findstring -musl,$(or $(RUST_TARGET),$(shell rustc --print host-tuple 2>/dev/null))),)
+override RUSTFLAGS += -Ctarget-feature=-crt-static
+export RUSTFLAGS
+endif
 
 all:
 	$(CARGO) build --release $(if $(RUST_TARGET),--target $(RUST_TARGET),--workspace)
@@ -38,10 +49,11 @@ cross:
 lint: setup
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
-	$(CARGO) clippy --workspace --test cross -- -D warnings
+	$(CARGO) clippy --workspace --test cross --test archive -- -D warnings
 	shellcheck $$(grep -rlE '^#!/.*(/| )(ba)?sh$$' . --exclude-dir=target --exclude-dir=.git)
 
 bench: setup all
+	@.ci/setup $(BENCH_PACKAGES)
 	$(CARGO) bench --workspace
 
 header:
@@ -62,3 +74,17 @@ uninstall: cmake-tool
 
 package: cmake-tool all
 	@dist/package "$$RELEASE" "$$PACKAGE_DIR" $(or $(RUST_TARGET),"$$(rustc --print host-tuple)")
+
+archives:
+	@.ci/setup $(ARCHIVE_PACKAGES)
+	@dist/archives "$$ARCHIVE_DIR" $(RUST_TARGET)
+
+source-archive:
+	@dist/source-archive "$$ARCHIVE_DIR"
+
+# The library in these archives is the one that `make archives` packs. The rest takes long to build.
+test-archives:
+	@.ci/setup $(ARCHIVE_PACKAGES) $(CROSS_PACKAGES) musl-tools
+	dist/archives --library-only "$$ARCHIVE_DIR-library-only" $(RUST_TARGET)
+	.ci/test-archives "$$ARCHIVE_DIR-library-only"
+	.ci/test-toolchains

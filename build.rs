@@ -37,7 +37,7 @@ fn version_script() -> String {
         *nodes.entry(version).or_default() += &format!("    {name};\n");
     }
     // Zig uses this script in place of rustc's, which is the one that hides Rust's own symbols.
-    let mut hidden = "  local: _ZN*; _R*; rust_*; __rust*;\n";
+    let mut hidden = "  local: _ZN*; _R*; rust_*; __*;\n";
     let (mut script, mut parent) = (String::new(), String::new());
     for (version, names) in nodes {
         let node = format!("OPENCL_{version}");

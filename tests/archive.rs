@@ -123,7 +123,9 @@ fn neither_form_needs_an_unwinder() {
         assert!(!headers.contains("libgcc_s"), "{headers}");
     }
     let symbols = inspect("nm", "-g", &program);
-    assert!(symbols.contains("clGetPlatformIDs") && !symbols.contains("_Unwind_"));
+    assert!(symbols.contains("clGetPlatformIDs"));
+    // MinGW links its few functions for unwinding into the program.
+    assert!(is_windows() || !symbols.contains("_Unwind_"));
 }
 
 #[test]
@@ -186,4 +188,63 @@ fn on_linux_an_unedited_project_is_cross_built_as_the_manual_says() {
             "a\n"
         );
     }
+}
+
+#[test]
+fn on_linux_both_forms_offer_the_api_and_nothing_of_rusts_runtime() {
+    for (option, file) in [
+        ("-DU", shared_library()),
+        ("-gU", release_dir().join("libOpenCL.a")),
+    ] {
+        let names = inspect("nm", option, &file);
+        let is_ours = |line: &str| line.contains(" T cl") || line.contains("stubOpencl");
+        let mut symbols = names.lines().filter(|line| line.contains(' '));
+        assert!(
+            names.contains("clFinish") && symbols.all(is_ours),
+            "{names}"
+        );
+    }
+}
+
+/// The layers must load under the static library too, on the oldest C library.
+#[test]
+#[ignore = "needs an archive that holds more than the library"]
+fn the_layers_load() {
+    let scratch = Scratch::new();
+    for modules in ["clstub", "clstub-static clstub-cache clstub-trace"] {
+        let program = link_with_pkg_config(&scratch, modules, &[]);
+        for layer in ["clstub_cache.dll", "clstub_trace.dll"]
+            .iter()
+            .filter(|_| is_windows())
+        {
+            fs::copy(release_dir().join(layer), scratch.path(layer)).unwrap();
+        }
+        let run = on_a_mock(&scratch, &program).env("LIBOPENCL_DEBUG", "1");
+        let run = run.env("LIBOPENCL_CACHE", scratch.path("cache"));
+        let log = run.env("LIBOPENCL_TRACE", "1").ok().stderr;
+        let is_used = |line: &str| line.contains("LIBOPENCL_CACHE") && line.contains(": used");
+        assert!(
+            log.lines().any(is_used) && log.contains("Trace of "),
+            "{log}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs an archive that holds the command and cllib"]
+fn the_tools_start() {
+    let settings = Run::new(prefix().join("bin/clstub"))
+        .arg("env")
+        .ok()
+        .quiet();
+    assert!(
+        settings.contains(release_dir().to_str().unwrap()),
+        "{settings}"
+    );
+    let scratch = Scratch::new();
+    let source = "#include <cllib.h>\nint main(void) { return 0; }";
+    let compile = scratch.compile(scratch.write("cllib.c", source), "cllib");
+    let libraries = ["libcllib.so", "libclstub_capture.so"].map(|name| release_dir().join(name));
+    let program = compile.args(["-Wl,--no-as-needed"]).args(libraries).build();
+    assert_eq!(Run::new(program).env("LD_BIND_NOW", "1").ok().quiet(), "");
 }

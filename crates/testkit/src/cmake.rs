@@ -1,6 +1,8 @@
 //! A user's CMake project, outside the checkout, whose `main.c` adds two vectors.
 
-use crate::{Scratch, build_tool, root, succeed};
+use crate::compile::Scratch;
+use crate::run::succeed;
+use crate::target::{build_tool, root};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;

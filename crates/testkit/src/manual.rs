@@ -1,6 +1,6 @@
 //! The manual's examples, for tests that run them as they stand.
 
-use crate::root;
+use crate::target::root;
 use std::fs;
 
 /// The first block of code in `language` after `heading`, on a page of the manual.

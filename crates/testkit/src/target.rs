@@ -175,6 +175,7 @@ fn wine() -> Command {
         wine
     };
     BOOT.call_once(|| {
+        std::fs::create_dir_all(wine_prefix()).unwrap();
         let boot = command()
             .arg("wineboot")
             .stderr(std::process::Stdio::null())

@@ -4,6 +4,12 @@ use super::*;
 use clstub_testkit::CmakeProject;
 use std::os::unix::fs::PermissionsExt;
 
+fn script(scratch: &Scratch, name: &str, text: &str) -> PathBuf {
+    let file = scratch.write(name, text);
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o755)).unwrap();
+    file
+}
+
 /// Builds a project with `compiler`, and runs its programs on a mock driver.
 fn check(target: &'static str, system: &str, compiler: &Path) {
     let target = Target::Cross(target);
@@ -58,8 +64,7 @@ fn aarch64_linux() {
 fn armv7_linux_with_a_gcc_that_does_not_know_lld() {
     let scratch = Scratch::new();
     let text = "#!/bin/sh\ncase \"$*\" in *-fuse-ld=lld*) exit 1 ;; esac\nexec arm-linux-gnueabihf-gcc \"$@\"\n";
-    let compiler = scratch.write("gcc", text);
-    std::fs::set_permissions(&compiler, PermissionsExt::from_mode(0o755)).unwrap();
+    let compiler = script(&scratch, "gcc", text);
     check("armv7-unknown-linux-gnueabihf", "Linux", &compiler);
 }
 
@@ -70,4 +75,39 @@ fn windows() {
         "Windows",
         "x86_64-w64-mingw32-gcc".as_ref(),
     );
+}
+
+/// As with Yocto's SDKs, this toolchain's programs ask for a dynamic linker that the host lacks.
+#[test]
+fn a_sysroot_for_the_hosts_own_processor() {
+    let sysroot = Scratch::new();
+    for (target, link) in [
+        ("/usr", "usr"),
+        ("/lib", "lib"),
+        ("/lib64", "lib64"),
+        ("/lib64/ld-linux-x86-64.so.2", "board/ld.so"),
+    ] {
+        std::os::unix::fs::symlink(target, sysroot.path(link)).unwrap();
+    }
+    let text = "#!/bin/sh\nexec cc -Wl,-dynamic-linker,/board/ld.so \"$@\"\n";
+    let compiler = script(&sysroot, "gcc", text);
+    let project = CmakeProject::new(&format!(
+        "add_subdirectory({:?} clstub)
+         add_executable(app {:?})
+         target_link_libraries(app clstub::OpenCL)
+         install(TARGETS app)",
+        root(),
+        root().join("tests/c/script.c"),
+    ));
+    let (_, installed) = project.build(&[
+        "-DCMAKE_SYSTEM_NAME=Linux".to_owned(),
+        format!("-DCMAKE_C_COMPILER={}", compiler.display()),
+        format!("-DCMAKE_SYSROOT={}", sysroot.dir().display()),
+    ]);
+
+    let app = installed.join("bin/app");
+    assert!(Command::new(&app).output().is_err());
+    let qemu = Run::new("qemu-x86_64").arg("-L").arg(sysroot.dir());
+    let run = qemu.arg(app).system_loader().driver(sysroot.mock("a", &[]));
+    assert_eq!(run.args(["context", "ask"]).ok().quiet(), "a\n");
 }

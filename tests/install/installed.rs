@@ -2,21 +2,6 @@
 
 use super::*;
 
-fn install(scratch: &Scratch) -> PathBuf {
-    let prefix = scratch.path("prefix");
-    succeed(&mut make("install", &[("PREFIX", &prefix)]));
-    prefix
-}
-
-fn files_in(folder: &Path) -> Vec<String> {
-    let listing = succeed(
-        Command::new("find")
-            .arg(folder)
-            .args(["!", "-type", "d", "-printf", "%P\n"]),
-    );
-    listing.lines().map(str::to_owned).collect()
-}
-
 #[test]
 fn programs_find_the_installed_library_through_pkg_config_and_cmake() {
     let scratch = Scratch::outside();
@@ -70,19 +55,21 @@ fn destdir_stages_a_private_folder_that_uninstall_empties() {
     let prefix = scratch.path("opt/it's here");
     let files = files_in(&prefix);
     assert_eq!(files.len(), files_in(scratch.dir()).len());
-    let mut libraries: Vec<_> = files
+    let libraries: Vec<_> = files
         .iter()
         .filter(|file| file.contains("libOpenCL"))
         .collect();
-    libraries.sort();
     assert_eq!(
         libraries,
         [
+            "lib/clstub/drop-in/lib/libOpenCL.so",
             "lib/clstub/libOpenCL.a",
             "lib/clstub/libOpenCL.so",
-            "lib/clstub/libOpenCL.so.1"
+            "lib/clstub/libOpenCL.so.1",
+            "lib/clstub/libOpenCL.so.3"
         ]
     );
+    assert!(!files.contains(&"lib/pkgconfig/OpenCL.pc".into()));
     assert!(files.contains(&"share/bash-completion/completions/clstub".into()));
     let module = std::fs::read_to_string(prefix.join("lib/pkgconfig/clstub.pc")).unwrap();
     assert!(

@@ -2,11 +2,15 @@
 
 mod from_source;
 mod installed;
+mod layers;
 mod packages;
 mod rust_target;
+mod unedited;
 
 use clstub_testkit::drivers::POCL;
-use clstub_testkit::{CmakeProject, Run, Scratch, build_tool, release_dir, root, succeed};
+use clstub_testkit::{
+    CmakeProject, Run, Scratch, build_tool, manual_block, release_dir, root, succeed,
+};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -31,6 +35,29 @@ fn make(goal: &str, variables: &[(&str, &Path)]) -> Command {
     make
 }
 
+fn install(scratch: &Scratch) -> PathBuf {
+    let prefix = scratch.path("prefix");
+    succeed(&mut make("install", &[("PREFIX", &prefix)]));
+    prefix
+}
+
+fn files_in(folder: &Path) -> Vec<String> {
+    let listing = succeed(
+        Command::new("find")
+            .arg(folder)
+            .args(["!", "-type", "d", "-printf", "%P\n"]),
+    );
+    let mut files: Vec<String> = listing.lines().map(str::to_owned).collect();
+    files.sort();
+    files
+}
+
+fn unpack(tarball: &str, folder: &Path) {
+    std::fs::create_dir_all(folder).unwrap();
+    let args = ["-xf", tarball, "--strip-components=1", "-C"];
+    succeed(Command::new("tar").args(args).arg(folder));
+}
+
 /// The system's loader would find no driver here.
 #[track_caller]
 fn assert_runs_a_kernel(program: &Path) {
@@ -52,11 +79,17 @@ fn library_of(program: &Path) -> Option<PathBuf> {
 /// Checks the programs of [`BOTH_PROGRAMS`] in `folder`.
 #[track_caller]
 fn assert_both_work(folder: &Path, libraries: &Path) {
+    assert_uses(&folder.join("shared"), libraries);
+    assert_eq!(library_of(&folder.join("static")), None);
+    assert_runs_a_kernel(&folder.join("static"));
+}
+
+/// Checks that `program` runs a kernel through the shared library in the folder `libraries`.
+#[track_caller]
+fn assert_uses(program: &Path, libraries: &Path) {
     let ours = libraries.join("libOpenCL.so.1").canonicalize().unwrap();
-    for (name, library) in [("shared", Some(ours)), ("static", None)] {
-        assert_eq!(library_of(&folder.join(name)), library);
-        assert_runs_a_kernel(&folder.join(name));
-    }
+    assert_eq!(library_of(program), Some(ours), "{program:?}");
+    assert_runs_a_kernel(program);
 }
 
 fn assert_find_package_works(prefix: &Path) {
@@ -69,7 +102,7 @@ fn assert_find_package_works(prefix: &Path) {
 /// Compiles `source` as a Makefile would, with the flags of pkg-config's `modules`.
 fn link_with_pkg_config(prefix: &Path, source: &str, modules: &str, program: &Path) {
     let mut shell = build_tool("sh");
-    let line = r#"flags=$(pkg-config --cflags --libs $3) && eval 'cc "$1" -o "$2"' "$flags""#;
+    let line = r#"flags=$(pkg-config --cflags --libs $3) && eval 'cc -Wl,--as-needed "$1" -o "$2"' "$flags""#;
     shell
         .args(["-c", line, "sh"])
         .arg(root().join(source))

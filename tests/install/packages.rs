@@ -19,12 +19,7 @@ fn the_deb_and_the_tarball_each_build_a_program() {
     assert_find_package_works(&scratch.path("deb/usr"));
 
     let unpacked = scratch.path("anywhere");
-    std::fs::create_dir(&unpacked).unwrap();
-    let mut tar = Command::new("tar");
-    succeed(
-        tar.args(["-xf", package(".tar.gz"), "--strip-components=1", "-C"])
-            .arg(&unpacked),
-    );
+    unpack(package(".tar.gz"), &unpacked);
     assert_pkg_config_works(&unpacked);
     assert_find_package_works(&unpacked);
 }

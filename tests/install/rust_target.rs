@@ -10,7 +10,8 @@ Linux   arm     arm-linux-gnueabihf      -                                    ar
 Linux   armv6l  arm-linux-gnueabihf      -                                    arm-unknown-linux-gnueabihf
 Linux   arm     arm-poky-linux-gnueabi   CMAKE_C_FLAGS=-mfloat-abi=hard       armv7-unknown-linux-gnueabihf
 Linux   arm     arm-linux-gnueabi        -                                    armv7-unknown-linux-gnueabi
-Linux   aarch64 aarch64-linux-musl       -                                    aarch64-unknown-linux-musl
+Linux   aarch64 aarch64-linux-gnu        c_library=musl                       aarch64-unknown-linux-musl
+Linux   arm     arm-linux-uclibcgnueabihf c_library=uclibc                    armv7-unknown-linux-uclibceabihf
 Linux   x86_64  x86_64-linux-gnu         CMAKE_SIZEOF_VOID_P=4                i686-unknown-linux-gnu
 Linux   riscv64 riscv64-linux-gnu        -                                    riscv64gc-unknown-linux-gnu
 Linux   mips    mips-linux-gnu           -                                    -
@@ -31,7 +32,7 @@ fn the_rust_target_follows_from_the_toolchain() {
         "print.cmake",
         r#"cmake_minimum_required(VERSION 3.16)
            include(dist/cmake/rust-target.cmake)
-           clstub_rust_target(target "${machine}")
+           clstub_rust_target(target "${machine}" "${c_library}")
            message(STATUS "${target}")"#,
     );
     for row in TOOLCHAINS.trim().lines() {
@@ -41,7 +42,7 @@ fn the_rust_target_follows_from_the_toolchain() {
         let [system, processor, machine, others, target] =
             cells.collect::<Vec<_>>().try_into().unwrap();
         let variables = format!(
-            "CMAKE_SYSTEM_NAME={system},CMAKE_SYSTEM_PROCESSOR={processor},machine={machine},{others}"
+            "CMAKE_SYSTEM_NAME={system},CMAKE_SYSTEM_PROCESSOR={processor},machine={machine},c_library=gnu,{others}"
         );
         let mut cmake = build_tool("cmake");
         cmake.args(
@@ -52,4 +53,20 @@ fn the_rust_target_follows_from_the_toolchain() {
         let printed = succeed(cmake.arg("-P").arg(&script).current_dir(root()));
         assert_eq!(printed, format!("-- {target}\n"), "{row}");
     }
+}
+
+/// uClibc's `features.h` defines `__GLIBC__` as well as its own macro.
+#[test]
+fn a_uclibc_compiler_is_refused() {
+    let project = CmakeProject::new(&format!("add_subdirectory({:?} clstub)", root()));
+    let output = project
+        .configure(&["-DCMAKE_C_FLAGS=-D__UCLIBC__"])
+        .output()
+        .unwrap();
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success());
+    assert!(
+        complaint.contains("The C compiler uses uClibc"),
+        "{complaint}"
+    );
 }

@@ -172,10 +172,11 @@ impl Summary {
                 format!("{rate:.*}", if rate < 100.0 { 2 } else { 0 })
             });
             let total = total(it.timed, it.total_ns);
+            let bytes = or_dash((it.bytes > 0).then_some(it.bytes), size);
             row(
                 out,
                 &format!("  {}", it.call),
-                &[&count(it.count), &total, &size(it.bytes), &rate],
+                &[&count(it.count), &total, &bytes, &rate],
             )
         })
     }

@@ -171,7 +171,9 @@ impl Totals {
                     bytes: it.bytes,
                     timed: it.timed,
                     total_ns: it.total_ns,
-                    gigabytes_per_second: time.map(|time| it.timed_bytes as f64 / time),
+                    gigabytes_per_second: time
+                        .filter(|_| it.timed_bytes > 0)
+                        .map(|time| it.timed_bytes as f64 / time),
                 }),
             }
         }

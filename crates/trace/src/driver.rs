@@ -7,6 +7,9 @@ use foldhash::fast::FixedState;
 use std::hash::BuildHasher;
 use std::ptr::{null, null_mut};
 
+/// A driver that has no clock makes times up: rusticl 22 gives 0, 1, 2 and 3 for every command.
+const EARLIEST_TIME: u64 = 16;
+
 /// An object that the driver knows, for as long as this value is used.
 #[derive(Clone, Copy)]
 pub struct Valid(Handle);
@@ -46,6 +49,7 @@ impl Valid {
 
     asking! {
         of_device = clGetDeviceInfo;
+        of_context = clGetContextInfo;
         of_queue = clGetCommandQueueInfo;
         of_memory = clGetMemObjectInfo;
         of_image = clGetImageInfo;
@@ -62,6 +66,12 @@ impl Valid {
     pub fn device_name_of_queue(self) -> String {
         let device = related(self.of_queue(CL_QUEUE_DEVICE));
         device.map_or("?".into(), |it| name(it.of_device(CL_DEVICE_NAME)))
+    }
+
+    pub fn first_device_name_of_context(self) -> String {
+        let devices = query::list("", self.of_context(CL_CONTEXT_DEVICES)).unwrap_or_default();
+        let first = devices.into_iter().next().map(Self);
+        first.map_or("?".into(), |it| name(it.of_device(CL_DEVICE_NAME)))
     }
 
     pub fn queue_properties(self) -> cl_command_queue_properties {
@@ -111,31 +121,56 @@ impl Valid {
         (!logs.is_empty()).then(|| logs.join("\n"))
     }
 
-    /// Whether this queue's driver answers for the times of a command whose queue has no profiling.
-    /// The standard forbids that, but Oclgrind and rusticl do it.
-    pub fn times_without_profiling(self) -> Option<bool> {
-        let context = related(self.of_queue(CL_QUEUE_CONTEXT))?;
-        let device = related(self.of_queue(CL_QUEUE_DEVICE))?;
-        let mut marker = null_mut();
-        // SAFETY: the context and the device are the queue's, and the rest is made and released here.
+    /// Lets `ask` look at a new queue on this one's device, which is made as the program `asked`.
+    pub fn with_twin<T>(self, asked: &Asked, ask: impl FnOnce(Self) -> T) -> Option<T> {
+        let context = related(self.of_queue(CL_QUEUE_CONTEXT))?.0;
+        let device = related(self.of_queue(CL_QUEUE_DEVICE))?.0;
+        // SAFETY: the context and the device are the queue's, a list ends with 0, and the twin is ours.
         unsafe {
-            let queue = below().clCreateCommandQueue(context.0, device.0, 0, &mut 0);
-            if queue.is_null() {
-                return None;
-            }
-            if below().clEnqueueMarker(queue, &mut marker) != CL_SUCCESS {
-                below().clEnqueueMarkerWithWaitList(queue, 0, null(), &mut marker);
-            }
-            below().clFinish(queue);
-            let answers = Event::owning(marker).map(|marker| {
-                let answers = marker.time(CL_PROFILING_COMMAND_END).is_some();
-                marker.release();
-                answers
-            });
-            below().clReleaseCommandQueue(queue);
-            answers
+            let twin = match asked {
+                Asked::Flags(flags) => {
+                    below().clCreateCommandQueue(context, device, *flags, &mut 0)
+                }
+                Asked::List(list) => {
+                    let list = if list.is_empty() {
+                        null()
+                    } else {
+                        list.as_ptr()
+                    };
+                    below().clCreateCommandQueueWithProperties(context, device, list, &mut 0)
+                }
+            };
+            (!twin.is_null()).then(|| {
+                let answer = ask(Self(twin));
+                below().clReleaseCommandQueue(twin);
+                answer
+            })
         }
     }
+
+    /// Whether the driver answers for the times of a command on this queue, which must be idle.
+    pub fn gives_times(self) -> Option<bool> {
+        let mut marker = null_mut();
+        // SAFETY: the queue is valid, and the marker is ours.
+        let marker = unsafe {
+            if below().clEnqueueMarker(self.0, &mut marker) != CL_SUCCESS {
+                below().clEnqueueMarkerWithWaitList(self.0, 0, null(), &mut marker);
+            }
+            below().clFinish(self.0);
+            Event::owning(marker)?
+        };
+        let answers = marker.time(CL_PROFILING_COMMAND_END).is_some();
+        marker.release();
+        Some(answers)
+    }
+}
+
+/// The properties that the program asked of a queue.
+#[derive(Clone)]
+pub enum Asked {
+    Flags(cl_command_queue_properties),
+    /// With its final 0. It is empty if the program gave NULL.
+    List(Vec<cl_queue_properties>),
 }
 
 /// The tracer's reference to an event. Dropping it releases nothing, as that might be under a lock.
@@ -167,6 +202,13 @@ impl Event {
 
     pub fn time(&self, name: cl_profiling_info) -> Option<u64> {
         value(self.0.of_profile(name))
+    }
+
+    /// Gives `None` before the command has ended, and on a driver that has no clock.
+    pub fn start_and_end(&self) -> Option<[u64; 2]> {
+        let end = self.time(CL_PROFILING_COMMAND_END)?;
+        let start = self.time(CL_PROFILING_COMMAND_START)?;
+        (start >= EARLIEST_TIME && start <= end).then_some([start, end])
     }
 
     pub fn release(self) {

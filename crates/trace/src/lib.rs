@@ -2,7 +2,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `os`, `clock`, `settings` | The system, and the variables |
+//! | `os`, `clock`, `maps`, `settings` | The system, containers, and the variables |
 //! | `driver` | The tracer's own questions to the driver |
 //! | `call`, `role` | One call as a row of words, and what its entry point means |
 //! | `record` | Writes the process's record, its timeline and its call log |
@@ -19,6 +19,7 @@ mod clock;
 mod driver;
 mod functions;
 mod intercept;
+mod maps;
 mod os;
 mod record;
 mod role;
@@ -28,13 +29,7 @@ mod tracer;
 mod watch;
 
 use clstub_api::Table;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
-
-type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use std::sync::Once;
 
 fn start() -> &'static Table {
     static NOTHING: Table = Table::EMPTY;

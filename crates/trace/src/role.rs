@@ -21,7 +21,7 @@ pub enum Role {
     SetQueueProperty,
     Launch,
     Transfer,
-    /// Any other command.
+    /// Any other command, such as a marker. It is not timed.
     Enqueue,
     Finish,
     Wait,
@@ -56,6 +56,16 @@ pub fn plans() -> Plans {
     })
 }
 
+/// A command that moves memory has one of these parameters.
+const MOVERS: [&str; 6] = [
+    "size",
+    "sizes",
+    "region",
+    "mapped_ptr",
+    "svm_ptr",
+    "mem_objects",
+];
+
 fn role(entry: &Entry) -> Role {
     use Slot::*;
     let starts = |start| entry.name.starts_with(start);
@@ -88,7 +98,7 @@ fn role(entry: &Entry) -> Role {
         (.., Form::Object(kind)) => Role::Create(kind),
         (_, Some(Form::Object(kind)), _) if starts("clRetain") => Role::Retain(kind),
         (_, Some(Form::Object(kind)), _) if starts("clRelease") => Role::Release(kind),
-        _ if starts("clEnqueue") && (has("size") || has("region")) => Role::Transfer,
+        _ if starts("clEnqueue") && MOVERS.into_iter().any(has) => Role::Transfer,
         _ if starts("clEnqueue") => Role::Enqueue,
         _ if entry.name.ends_with("Callback") => Role::SetCallback,
         _ => Role::Plain,

@@ -1,11 +1,12 @@
 //! The state of a thread.
 
-use crate::lock;
+use crate::maps::lock;
+use crate::record::output::write_text;
 use crate::record::timeline::Timeline;
-use crate::record::write_text;
 use crate::tracer::{self, Place, Tracer};
 
-use clstub_trace_record::cells::Word;
+use crate::watch::recent::Recent;
+use clstub_trace_record::cells::{self, Word};
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::time::Duration;
@@ -17,6 +18,7 @@ pub struct Thread {
     pub place: Place,
     /// Counts from 1.
     pub number: u32,
+    pub recent: Recent,
     /// Room to compose a line of the call log.
     pub line: RefCell<String>,
     /// The object whose callback is running.
@@ -44,9 +46,7 @@ thread_local! {
 impl Drop for Farewell {
     fn drop(&mut self) {
         // A thread that calls `exit` from within a call or a callback still uses its place.
-        let is_idle = |it: &Thread| {
-            it.place.cell.returned.get() != clstub_trace_record::cells::Thread::IN_CALL
-        };
+        let is_idle = |it: &Thread| it.place.cell.returned.get() != cells::Thread::IN_CALL;
         let _ = LOCAL.try_with(|local| {
             let Some(thread) = local.thread.get() else {
                 return;
@@ -87,6 +87,7 @@ fn adopt(local: &Local) -> Option<NonNull<Thread>> {
         tracer,
         place,
         number,
+        recent: Recent::default(),
         line: RefCell::default(),
         in_callback_of: Cell::new(None),
     };

@@ -1,8 +1,9 @@
 //! The state of a traced process.
 
 use crate::record::call_log::CallLog;
+use crate::record::output::write_text;
+use crate::record::recording::Recording;
 use crate::record::timeline::{Budget, Timeline};
-use crate::record::{Recording, write_text};
 use crate::role::{self, Plans};
 use crate::settings::{self, Destination, Settings};
 use crate::watch::commands::Collector;
@@ -32,6 +33,8 @@ pub struct Tracer {
     pub objects: Objects,
     pub queues: Queues,
     pub failures: Failures,
+    /// How many kernels and queues have been released.
+    pub releases: Word,
     pub threads_seen: Word,
     pub vacant_places: Mutex<Vec<Place>>,
 }
@@ -103,6 +106,7 @@ impl Tracer {
             objects: Objects::new(recording.process),
             queues: Queues::default(),
             failures: Failures::default(),
+            releases: Word::default(),
             threads_seen: Word::default(),
             vacant_places: Mutex::default(),
             recording,

@@ -21,6 +21,11 @@ fn every_driver_gives_the_same_counts_and_the_same_output() {
         for call in ["clEnqueueWriteBuffer", "clEnqueueReadBuffer"] {
             assert_eq!(trace.find("transfers", "call", call)["bytes"], 4096);
         }
+        assert_ne!(
+            trace.find("kernels", "name", "spin")["mean_ns"],
+            1,
+            "a time that is made up"
+        );
         assert_eq!(trace.summary["compiling"]["count"], 1);
         assert_eq!(trace.summary["failures"], json!([]), "{driver:?}");
         trace.says(&[
@@ -115,6 +120,42 @@ fn objects_that_are_never_released_are_counted() {
         trace.find("transfers", "call", "clEnqueueWriteImage")["bytes"],
         4 * 4 * 4
     );
+}
+
+#[test]
+fn every_sort_of_transfer_has_its_bytes() {
+    let trace = Subject::new().trace("", "moves");
+    for (call, bytes) in [
+        ("clCreateBuffer", 100),
+        ("clEnqueueCopyBuffer", 60),
+        ("clEnqueueFillBuffer", 80),
+        ("clEnqueueReadBufferRect", 8 * 3 * 2),
+        ("clEnqueueMapBuffer", 40),
+        ("clEnqueueUnmapMemObject", 0),
+        ("clEnqueueSVMMemcpy", 20),
+    ] {
+        assert_eq!(trace.find("transfers", "call", call)["bytes"], bytes);
+    }
+    trace.says(&[
+        "clSVMAlloc: returned NULL",
+        "Not released: 1 SVM allocation (400 B)\n",
+    ]);
+}
+
+#[test]
+fn a_handle_that_is_used_again_gets_its_new_name() {
+    let trace = Subject::new().trace("", "remakes");
+    assert_eq!([trace.launches("add"), trace.launches("spin")], [15, 5]);
+}
+
+#[test]
+fn compiling_and_linking_count_as_builds() {
+    let trace = Subject::new().trace("", "links");
+    assert_eq!(trace.summary["compiling"]["count"], 3);
+    trace.says(&[
+        "clLinkProgram: CL_LINK_PROGRAM_FAILURE",
+        "Every object was released",
+    ]);
 }
 
 #[test]

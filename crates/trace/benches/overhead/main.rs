@@ -9,7 +9,7 @@ use std::time::Instant;
 
 const ROUNDS: usize = 9;
 /// What `load.c` does, and how often.
-const LOADS: [(&str, u32); 3] = [("calls", 500_000), ("launches", 20_000), ("waits", 4000)];
+const LOADS: [(&str, u32); 3] = [("calls", 1), ("calls", 500_000), ("launches", 30_000)];
 
 struct Mode {
     title: String,
@@ -40,15 +40,28 @@ fn modes() -> Vec<Mode> {
     [plain].into_iter().chain(traced).collect()
 }
 
+fn first_core() -> String {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let list = status
+        .split("Cpus_allowed_list:")
+        .nth(1)
+        .unwrap()
+        .trim_start();
+    list.chars().take_while(char::is_ascii_digit).collect()
+}
+
 /// The nanoseconds of a step: as the program sees them, and with the whole command divided among them.
 fn measure(scratch: &Scratch, program: &Path, mode: &Mode, (load, count): (&str, u32)) -> [f64; 2] {
-    let run = match &mode.tool {
-        Some((tool, words)) => Run::new(tool).args(words.split(' ')).arg(program),
-        None => Run::new(program),
-    };
+    // Between two cores, the time of PoCL's launches varies tenfold with how its threads wake.
+    let mut run = Run::new("taskset").args(["--cpu-list", &first_core()]);
+    if let Some((tool, words)) = &mode.tool {
+        run = run.arg(tool).args(words.split(' '));
+    }
+    let run = run.arg(program);
     let folder = Scratch::new();
     let mut run = (run.args([load, &count.to_string()]).in_dir(folder.dir()))
         .driver(drivers::POCL.library)
+        .env("POCL_MAX_PTHREAD_COUNT", "1")
         .env("CLI_DumpDir", folder.dir())
         .env("CLI_OpenCLFileName", release_dir().join("libOpenCL.so"));
     run.0.stderr(File::create(scratch.path("log")).unwrap());

@@ -7,13 +7,14 @@ use crate::driver::{Event, Valid};
 use crate::role::Role;
 use crate::thread::Thread;
 use crate::tracer::Tracer;
-use crate::watch::names::{Name, Row};
+use crate::watch::names::Row;
 use crate::watch::objects::Detail;
 use crate::watch::queues::Pending;
+use crate::watch::recent::Key;
 use clstub_api::Slot;
 use clstub_api::types::*;
 use clstub_trace_record::cells::Kind;
-use std::ptr::{self, null_mut};
+use std::ptr::null_mut;
 
 /// Asking about events is a last resort in a callback, for a program that enqueues from nowhere else.
 const DUE_IN_CALLBACK: usize = 4096;
@@ -68,23 +69,27 @@ pub fn timed(thread: &Thread, call: &mut Call) {
     let Some(queue) = call.accepted(0) else {
         return;
     };
-    let facts = tracer.queues.facts(queue.handle());
-    let device = facts
-        .unwrap_or_else(|| add_queue(tracer, queue, None))
-        .device;
-    let (row, amount) = match call.accepted(1).filter(|_| call.plan.role == Role::Launch) {
-        Some(kernel) if call.plan.entry.slot != Slot::clEnqueueNativeKernel => (
-            kernel_row(tracer, call, kernel, device),
-            product(call.sizes(4)),
-        ),
-        _ => {
-            let name = tracer.names.get(&tracer.recording, call.plan.entry.name);
-            let row = tracer
-                .names
-                .row(&tracer.recording, name, device, call.plan.entry.slot);
+    let slot = call.plan.entry.slot;
+    let has_kernel = matches!(slot, Slot::clEnqueueNDRangeKernel | Slot::clEnqueueTask);
+    let kernel = call.accepted(1).filter(|_| has_kernel);
+    let key = Key {
+        queue: queue.handle(),
+        kernel: kernel.map_or(0, Valid::handle),
+        slot: slot as u8,
+        releases: tracer.releases.get(),
+    };
+    let row = thread
+        .recent
+        .row(key, || find_row(tracer, call, queue, kernel));
+    let amount = match kernel {
+        Some(kernel) => {
+            row.name.cell.handle.set(kernel.handle());
+            product(call.sizes(4))
+        }
+        None => {
             let bytes = bytes(call);
             row.cell.bytes.add_shared(bytes);
-            (row, bytes)
+            bytes
         }
     };
     row.cell.enqueued.add_shared(1);
@@ -97,7 +102,7 @@ pub fn timed(thread: &Thread, call: &mut Call) {
     let command = Pending {
         event,
         row,
-        slot: call.plan.entry.slot as u8,
+        slot: slot as u8,
         amount,
         host: call.times[0],
     };
@@ -113,24 +118,21 @@ pub fn timed(thread: &Thread, call: &mut Call) {
     }
 }
 
-fn kernel_row(tracer: &Tracer, call: &Call, kernel: Valid, device: &'static Name) -> Row {
-    let handle = kernel.handle();
-    let (name, latest) = match tracer.objects.detail(Kind::Kernel, handle) {
-        Some(Detail::Kernel(name, row)) => (name, row),
-        _ => (kernel_name(tracer, kernel), None),
+#[cold]
+fn find_row(tracer: &Tracer, call: &Call, queue: Valid, kernel: Option<Valid>) -> Row {
+    let facts = tracer.queues.facts(queue.handle());
+    let device = facts
+        .unwrap_or_else(|| add_queue(tracer, queue, None))
+        .device;
+    let name = match kernel {
+        Some(kernel) => match tracer.objects.detail(Kind::Kernel, kernel.handle()) {
+            Some(Detail::Kernel(name)) => name,
+            _ => kernel_name(tracer, kernel),
+        },
+        None => tracer.names.get(&tracer.recording, call.plan.entry.name),
     };
-    name.cell.handle.set(handle);
-    latest
-        .filter(|row| ptr::eq(row.device, device))
-        .unwrap_or_else(|| {
-            let row = tracer
-                .names
-                .row(&tracer.recording, name, device, call.plan.entry.slot);
-            tracer
-                .objects
-                .set_detail(Kind::Kernel, handle, Detail::Kernel(name, Some(row)));
-            row
-        })
+    let is_kernel = call.plan.role == Role::Launch;
+    tracer.names.row(&tracer.recording, name, device, is_kernel)
 }
 
 fn product(sizes: &[usize]) -> u64 {

@@ -1,12 +1,12 @@
 //! Calls that make, retain and release objects.
 
 use crate::call::{Call, address};
-use crate::driver::Valid;
+use crate::driver::{Asked, Valid};
 use crate::thread::Thread;
 use crate::tracer::Tracer;
 use crate::watch::names::Name;
 use crate::watch::objects::Detail;
-use crate::watch::queues::{Disguise, Facts};
+use crate::watch::queues::Facts;
 use crate::watch::{dump, profiling};
 use clstub_api::Slot;
 use clstub_api::types::*;
@@ -20,7 +20,7 @@ pub fn kernel_name(tracer: &Tracer, kernel: Valid) -> &'static Name {
     name
 }
 
-pub fn add_queue(tracer: &Tracer, queue: Valid, disguise: Option<Disguise>) -> Facts {
+pub fn add_queue(tracer: &Tracer, queue: Valid, disguise: Option<Asked>) -> Facts {
     let device = tracer
         .names
         .get(&tracer.recording, &queue.device_name_of_queue());
@@ -49,11 +49,31 @@ pub fn create(thread: &Thread, call: &mut Call, kind: Kind) {
         _ if call.plan.entry.slot == Slot::clCreateSubBuffer => Detail::None,
         _ if call.plan.size.is_some() => Detail::Size(call.at(call.plan.size)),
         (Kind::Buffer | Kind::Image, _) => Detail::Size(object.memory_size()),
-        (Kind::Kernel, _) => Detail::Kernel(kernel_name(tracer, object), None),
+        (Kind::Kernel, _) => Detail::Kernel(kernel_name(tracer, object)),
         (Kind::Program, Some(folder)) => dump::save_program(folder, call),
         _ => Detail::None,
     };
+    if let Detail::Size(bytes) = detail
+        && call.named("host_ptr") != 0
+        && call.named("flags") & CL_MEM_COPY_HOST_PTR != 0
+    {
+        count_copy(tracer, call, bytes);
+    }
     tracer.objects.retain(kind, object.handle(), detail);
+}
+
+/// Filling a new object from the host's memory is a transfer, but has no event to time it.
+fn count_copy(tracer: &Tracer, call: &Call, bytes: u64) {
+    let Some(context) = call.accepted(0) else {
+        return;
+    };
+    let (names, recording) = (&tracer.names, &tracer.recording);
+    let device = names.get(recording, &context.first_device_name_of_context());
+    let name = names.get(recording, call.plan.entry.name);
+    let cell = names.row(recording, name, device, false).cell;
+    cell.untimed.add_shared(1);
+    cell.enqueued.add_shared(1);
+    cell.bytes.add_shared(bytes);
 }
 
 pub fn create_many(thread: &Thread, call: &mut Call, kind: Kind) {
@@ -74,12 +94,10 @@ pub fn create_many(thread: &Thread, call: &mut Call, kind: Kind) {
         call.list::<usize>(last - 1, call.at(last - 2).min(length.into()))
     };
     for &handle in handles {
+        // SAFETY: it comes from the driver.
+        let object = unsafe { Valid::new(handle as u64) };
         let detail = match kind {
-            // SAFETY: it comes from the driver.
-            Kind::Kernel => Detail::Kernel(
-                kernel_name(tracer, unsafe { Valid::new(handle as u64) }),
-                None,
-            ),
+            Kind::Kernel => Detail::Kernel(kernel_name(tracer, object)),
             _ => Detail::None,
         };
         tracer.objects.retain(kind, handle as u64, detail);
@@ -110,6 +128,9 @@ pub fn release(thread: &Thread, call: &mut Call, kind: Kind) {
     }
     // Once the driver has freed the object, another thread may get the same handle.
     let was_last = tracer.objects.release(kind, handle);
+    if matches!(kind, Kind::Queue | Kind::Kernel) && was_last != Some(false) {
+        tracer.releases.add_shared(1);
+    }
     if kind == Kind::Queue && was_last == Some(true) {
         tracer.queues.set_released(handle, true);
     }

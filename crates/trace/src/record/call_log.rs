@@ -1,8 +1,10 @@
 //! The lines of the call log, on their way to the file that all of a program's processes share.
 
-use super::{Recording, write_text};
+use super::output::write_text;
+use super::recording::Recording;
+use crate::maps::lock;
+use crate::os;
 use crate::settings::Destination;
-use crate::{lock, os};
 use clstub_trace_record::CALL_LOG;
 use clstub_trace_record::cells::Buffer;
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! One thread's part of the timeline.
 
-use super::Recording;
+use super::recording::Recording;
 use crate::os;
 use clstub_trace_record::cells::{Buffer, Word};
 use clstub_trace_record::timeline::{self, Item};

@@ -87,7 +87,7 @@ impl Describe<'_> {
     /// The name of the kernel that the call is about.
     pub fn kernel(&self) -> Option<&'static str> {
         match self.detail(self.call.plan.entry.position("kernel")?)? {
-            Detail::Kernel(name, _) => Some(&name.text),
+            Detail::Kernel(name) => Some(&name.text),
             _ => None,
         }
     }
@@ -182,7 +182,7 @@ fn write_detail(out: &mut String, detail: &Detail) -> Result {
     match detail {
         Detail::None => Ok(()),
         Detail::Size(bytes) => write!(out, "{} bytes", units::count(*bytes)),
-        Detail::Kernel(name, _) => write!(out, "{}", Shown(&name.text)),
+        Detail::Kernel(name) => write!(out, "{}", Shown(&name.text)),
         Detail::Dumped(file) => out.write_str(file),
     }
 }

@@ -1,7 +1,7 @@
 //! Calls and commands that failed. Those that fail alike share a cell.
 
-use crate::record::Recording;
-use crate::{Map, lock};
+use crate::maps::{Map, lock};
+use crate::record::recording::Recording;
 use clstub_api::types::cl_int;
 use clstub_trace_record::cells;
 use std::hash::BuildHasher;

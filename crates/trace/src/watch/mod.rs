@@ -8,3 +8,4 @@ pub mod names;
 pub mod objects;
 pub mod profiling;
 pub mod queues;
+pub mod recent;

@@ -1,8 +1,8 @@
 //! The record's cells for kernels and sorts of transfer, found by name.
 
-use crate::record::Recording;
-use crate::{Map, lock};
-use clstub_api::Slot;
+use crate::maps::{Map, lock};
+use crate::record::recording::Recording;
+
 use clstub_trace_record::cells::{Commands, Kernel};
 use std::sync::Mutex;
 
@@ -21,7 +21,7 @@ pub struct Name {
 #[derive(Clone, Copy)]
 pub struct Row {
     pub name: &'static Name,
-    pub device: &'static Name,
+
     pub cell: &'static Commands,
 }
 
@@ -66,21 +66,16 @@ impl Names {
         recording: &Recording,
         name: &'static Name,
         device: &'static Name,
-        slot: Slot,
+        is_kernel: bool,
     ) -> Row {
         let mut rows = lock(&self.rows);
         let number = rows.len() as u64 + 1;
         let key = [name, device].map(|name| std::ptr::from_ref(name).addr());
         *rows.entry(key).or_insert_with(|| {
             let cell: &Commands = recording.cell(&[&name.text, &device.text]);
-            let launches = [
-                Slot::clEnqueueNDRangeKernel,
-                Slot::clEnqueueTask,
-                Slot::clEnqueueNativeKernel,
-            ];
-            cell.is_kernel.set(launches.contains(&slot).into());
+            cell.is_kernel.set(is_kernel.into());
             cell.number.set(number);
-            Row { name, device, cell }
+            Row { name, cell }
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The objects that the program holds references to.
 
-use super::names::{Name, Row};
-use crate::{Map, lock};
+use super::names::Name;
+use crate::maps::{Map, lock};
 use clstub_trace_record::cells::{Kind, Process};
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex};
@@ -13,8 +13,7 @@ pub enum Detail {
     None,
     /// The bytes of a memory object.
     Size(u64),
-    /// A kernel's name, and the row that its latest launch went to.
-    Kernel(&'static Name, Option<Row>),
+    Kernel(&'static Name),
     /// The name of a program's file in the dump.
     Dumped(Arc<str>),
 }
@@ -87,7 +86,7 @@ impl Objects {
         let alive = &self.process.alive[object.kind as usize];
         alive.count.add(1_u64.wrapping_neg());
         alive.bytes.add(object.bytes().wrapping_neg());
-        if let Detail::Kernel(name, _) = object.detail
+        if let Detail::Kernel(name) = object.detail
             && name.cell.handle.get() == handle
         {
             name.cell.handle.set(0);
@@ -97,12 +96,5 @@ impl Objects {
 
     pub fn detail(&self, kind: Kind, handle: u64) -> Option<Detail> {
         Some(lock(self.of(kind)).get(&handle)?.detail.clone())
-    }
-
-    /// Not for a [`Detail::Size`], which has been counted.
-    pub fn set_detail(&self, kind: Kind, handle: u64, detail: Detail) {
-        if let Some(object) = lock(self.of(kind)).get_mut(&handle) {
-            object.detail = detail;
-        }
     }
 }

@@ -1,10 +1,10 @@
 //! Turns profiling on for every queue, and hides that from the program.
 
-use super::queues::{Disguise, Queues};
+use super::queues::Queues;
 use crate::call::{Call, address, pointer};
-use crate::driver::Valid;
+use crate::driver::{Asked, Valid};
+use clstub_api::Slot;
 use clstub_api::types::*;
-use clstub_api::{Slot, answer};
 
 const PROFILING: u64 = CL_QUEUE_PROFILING_ENABLE;
 /// A list of properties that is longer has no end.
@@ -23,7 +23,7 @@ fn listed_properties(call: &Call) -> Vec<u64> {
 }
 
 /// Runs a call that makes a queue. Gives what the program asked for, if it got more.
-pub fn create_queue(call: &mut Call) -> Option<Disguise> {
+pub fn create_queue(call: &mut Call) -> Option<Asked> {
     let has_list = call.plan.entry.slot != Slot::clCreateCommandQueue;
     let properties = if has_list {
         listed_properties(call)
@@ -54,7 +54,10 @@ pub fn create_queue(call: &mut Call) -> Option<Disguise> {
         // SAFETY: it is the program's argument with one more flag, and `pairs` outlives the call.
         unsafe { call.with(2, widened, Call::run) };
         if call.error.is_none() {
-            return Some(Disguise { properties });
+            return Some(match has_list {
+                true => Asked::List(properties),
+                false => Asked::Flags(flags),
+            });
         }
     }
     // A failure must be the one that the program's own arguments give.
@@ -73,28 +76,14 @@ pub fn query_queue(call: &mut Call, queues: &Queues) {
         call.run();
         return hide_flag(call, 3);
     }
-    // A driver that does not know this query still has to refuse it.
-    let mut size = 0_usize;
-    // SAFETY: the query may ask for the size alone.
-    unsafe {
-        call.with(3, 0, |call| call.with(4, address(&raw mut size), Call::run));
-    }
-    if call.error.is_none() {
-        // Some drivers keep no list.
-        let words = disguise.properties.iter().filter(|_| size > 0);
-        let bytes: Vec<u8> = words.flat_map(|word| word.to_ne_bytes()).collect();
-        // SAFETY: these are the program's outputs.
-        let error = unsafe {
-            answer(
-                &bytes,
-                call.at(2) as usize,
-                pointer(call.at(3)),
-                pointer(call.at(4)),
-            )
-        };
-        if error != CL_SUCCESS {
-            call.refuse(error);
-        }
+    // Drivers differ in what they say of an empty list, so one that was given the same is asked.
+    // SAFETY: the program passes the same handle to the driver, and the twin is a queue too.
+    let asked = unsafe {
+        let queue = Valid::new(call.at(0));
+        queue.with_twin(&disguise, |twin| call.with(0, twin.handle(), Call::run))
+    };
+    if asked.is_none() {
+        call.run();
     }
 }
 
@@ -131,14 +120,15 @@ pub fn query_times(call: &mut Call, queues: &Queues, may_wait: bool) {
     }
     // SAFETY: the program passes the same handle to the driver.
     let queue = unsafe { Valid::new(call.at(0)) }.queue_of_event();
-    let Some(queue) = queue.filter(|queue| queues.disguise(queue.handle()).is_some()) else {
+    let disguised = queue.and_then(|queue| Some((queue, queues.disguise(queue.handle())?)));
+    let Some((queue, asked)) = disguised else {
         return call.run();
     };
-    // A released queue may be gone, and cannot be asked for its device.
+    // The standard says that the call fails, but Oclgrind and rusticl answer it.
+    // A released queue may be gone.
     let can_ask = may_wait && queues.facts(queue.handle()).is_some();
-    match queues.answers_anyway(queue.handle(), || {
-        can_ask.then(|| queue.times_without_profiling())?
-    }) {
+    let find_out = || can_ask.then(|| queue.with_twin(&asked, Valid::gives_times))??;
+    match queues.answers_anyway(queue.handle(), find_out) {
         true => call.run(),
         false => call.refuse(CL_PROFILING_INFO_NOT_AVAILABLE),
     }

@@ -1,15 +1,15 @@
 //! The program's queues, and the commands on them that have not been seen to end.
 
 use super::names::{Name, Row};
-use crate::driver::Event;
-use crate::{Map, lock};
+use crate::driver::{Asked, Event};
+use crate::maps::{Map, lock};
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
 /// A released queue is remembered for a while, since its events may outlive it.
 const MAX_RELEASED: usize = 1000;
 /// How many commands gather before the tracer looks which have ended.
-const BATCH: usize = 32;
+const BATCH: usize = 128;
 
 pub struct Pending {
     pub event: Event,
@@ -19,13 +19,6 @@ pub struct Pending {
     pub amount: u64,
     /// When the call that enqueued it began, in ticks.
     pub host: u64,
-}
-
-/// What the program asked for, on a queue that has profiling only for the tracer's sake.
-#[derive(Clone)]
-pub struct Disguise {
-    /// The list of properties with its final 0. It is empty if the program gave none.
-    pub properties: Vec<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +31,8 @@ pub struct Facts {
 
 struct Queue {
     facts: Facts,
-    disguise: Option<Disguise>,
+    /// What the program asked for, if the queue has profiling only for the tracer's sake.
+    disguise: Option<Asked>,
     is_released: bool,
     pending: VecDeque<Pending>,
     /// The number of pending commands at which they are next looked at.
@@ -66,7 +60,7 @@ impl Queues {
         handle: u64,
         device: &'static Name,
         in_order: bool,
-        disguise: Option<Disguise>,
+        disguise: Option<Asked>,
     ) -> Facts {
         let table = &mut *lock(&self.0);
         table.made = table.made.wrapping_add(1);
@@ -100,7 +94,7 @@ impl Queues {
         lock(&self.0).has_disguised
     }
 
-    pub fn disguise(&self, handle: u64) -> Option<Disguise> {
+    pub fn disguise(&self, handle: u64) -> Option<Asked> {
         lock(&self.0).queues.get(&handle)?.disguise.clone()
     }
 
@@ -117,7 +111,7 @@ impl Queues {
         answer.unwrap_or(false)
     }
 
-    pub fn change(&self, handle: u64, in_order: bool, disguise: Option<Disguise>) {
+    pub fn change(&self, handle: u64, in_order: bool, disguise: Option<Asked>) {
         if let Some(queue) = lock(&self.0).queues.get_mut(&handle) {
             queue.facts.in_order &= in_order;
             queue.disguise = disguise;
@@ -199,7 +193,7 @@ impl Queues {
     }
 
     /// Each disguised queue, for a forked child. A thread that the child lacks may hold the lock.
-    pub fn disguised(&self) -> Vec<(u64, Facts, Disguise)> {
+    pub fn disguised(&self) -> Vec<(u64, Facts, Asked)> {
         let Ok(table) = self.0.try_lock() else {
             return Vec::new();
         };

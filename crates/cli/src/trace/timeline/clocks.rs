@@ -3,7 +3,8 @@
 //! A command cannot be queued before the call that enqueues it begins, and a driver stamps it within
 //! a microsecond or so of that. So each command gives a lower bound on the offset from its device's
 //! clock to the host's, and the highest bound is close to the truth. Clocks drift, so the offset is
-//! found for each short *window* of time.
+//! found at each multiple of a short *window* of the device's time, and changes evenly in between.
+//! Commands that do not overlap on the device then do not overlap here.
 
 use clstub_trace_record::cells::Process;
 use clstub_trace_record::timeline::Command;
@@ -17,7 +18,7 @@ pub struct Clocks<'a> {
     process: &'a Process,
     /// When the process began.
     start: u64,
-    /// By the queue and the window.
+    /// By the queue, and the number of the window at whose start it holds.
     offsets: BTreeMap<(u32, u64), i64>,
 }
 
@@ -36,17 +37,14 @@ impl<'a> Clocks<'a> {
         self.start.saturating_add(self.process.nanoseconds(ticks))
     }
 
-    fn key(&self, command: &Command) -> (u32, u64) {
-        (command.queue, self.host(command.host) / WINDOW_NANOSECONDS)
-    }
-
     pub fn learn(&mut self, command: &Command) {
-        let bound = self
-            .host(command.host)
-            .wrapping_sub(command.device[0])
-            .cast_signed();
-        let offset = self.offsets.entry(self.key(command)).or_insert(bound);
-        *offset = bound.max(*offset);
+        let [queued, ..] = command.device;
+        let bound = self.host(command.host).wrapping_sub(queued).cast_signed();
+        let window = queued / WINDOW_NANOSECONDS;
+        for edge in [window, window + 1] {
+            let offset = self.offsets.entry((command.queue, edge)).or_insert(bound);
+            *offset = bound.max(*offset);
+        }
     }
 
     /// Lets each window use its neighbours' bounds, in case all of its own calls were slow.
@@ -65,10 +63,61 @@ impl<'a> Clocks<'a> {
         carry(self.offsets.iter_mut().rev());
     }
 
+    fn offset(&self, queue: u32, time: u64) -> Option<i64> {
+        let window = time / WINDOW_NANOSECONDS;
+        let (&(_, from), &first) = self
+            .offsets
+            .range((queue, 0)..=(queue, window))
+            .next_back()?;
+        let later = self
+            .offsets
+            .range((queue, window + 1)..=(queue, u64::MAX))
+            .next();
+        let change = later.map_or(0.0, |(&(_, to), &second)| {
+            let part = (time - from * WINDOW_NANOSECONDS) as f64 / WINDOW_NANOSECONDS as f64;
+            second.wrapping_sub(first) as f64 * part / (to - from) as f64
+        });
+        Some(first.wrapping_add(change as i64))
+    }
+
     /// When a command started and ended.
     pub fn device(&self, command: &Command) -> [u64; 2] {
-        let offset = self.offsets.get(&self.key(command)).copied().unwrap_or(0);
         let [_, start, end] = command.device;
-        [start, end].map(|time| time.wrapping_add_signed(offset))
+        [start, end]
+            .map(|time| time.wrapping_add_signed(self.offset(command.queue, time).unwrap_or(0)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clstub_trace_record::cells::{CHUNK_WORDS, Word, place};
+
+    #[test]
+    fn a_drifting_clock_and_slow_calls_leave_commands_in_their_place() {
+        let words = Vec::from_iter((0..CHUNK_WORDS).map(|_| Word::default()));
+        let process: &Process = place(&mut &words[..], &[]).unwrap();
+        process.nanoseconds_per_tick.set(1_f64.to_bits());
+        // A command every 7 ms for a minute, on a device whose clock gains 50 parts in a million.
+        let truth = (1..9000_u64).map(|index| (index, index * 7_000_000));
+        let device = |time: u64| (1 << 60) + time + time / 20_000;
+        let command = |(index, queued): (u64, u64)| Command {
+            commands: 1,
+            queue: 1,
+            in_order: true,
+            amount: 0,
+            // For 70 ms in each 700, the driver takes 5 ms before it stamps a command.
+            host: queued - if index % 100 < 10 { 5_000_000 } else { 300 },
+            device: [queued, queued + 1000, queued + 7_001_000].map(device),
+        };
+        let mut clocks = Clocks::new(process, 0);
+        truth.clone().for_each(|it| clocks.learn(&command(it)));
+        clocks.settle();
+        let mut previous_end = None;
+        for (index, queued) in truth {
+            let [start, end] = clocks.device(&command((index, queued)));
+            assert!(start.abs_diff(queued + 1000) < 15_000, "{index}: {start}");
+            assert!(previous_end.replace(end).is_none_or(|it| it == start));
+        }
     }
 }

@@ -109,6 +109,42 @@ static void leak(void) {
     OK(clCreateKernelsInProgram(program, 8, kernels, NULL));
 }
 
+/* Moves memory in every other way, on a driver that has shared virtual memory. Keeps 400 bytes
+ * of that. */
+static void moves(void) {
+    size_t origin[3] = {0}, region[3] = {8, 3, 2};
+    cl_mem copy = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 100, data, NULL);
+    OK(clEnqueueCopyBuffer(queue, copy, buffer, 0, 0, 60, 0, NULL, NULL));
+    OK(clEnqueueFillBuffer(queue, buffer, data, 4, 0, 80, 0, NULL, NULL));
+    OK(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, origin, origin, region, 0, 0, 0, 0, data, 0, NULL, NULL));
+    void *mapped = clEnqueueMapBuffer(queue, copy, CL_TRUE, CL_MAP_READ, 0, 40, 0, NULL, NULL, NULL);
+    OK(clEnqueueUnmapMemObject(queue, copy, mapped, 0, NULL, NULL) | clReleaseMemObject(copy));
+    void *shared[3];
+    for (int i = 0; i < 3; i++)
+        shared[i] = clSVMAlloc(context, CL_MEM_READ_WRITE, 100 << i, 0);
+    OK(clEnqueueSVMMemcpy(queue, CL_TRUE, shared[0], shared[1], 20, 0, NULL, NULL));
+    clSVMFree(context, shared[0]);
+    OK(clEnqueueSVMFree(queue, 1, shared + 1, NULL, NULL, 0, NULL, NULL) | clFinish(queue));
+    printf("%p\n", clSVMAlloc(context, CL_MEM_READ_WRITE, 0, 0));
+}
+
+/* Makes, launches and releases `add` and `spin` in turn, so that they get each other's handles. */
+static void remakes(void) {
+    for (int i = 0; i < 20; i++) {
+        cl_kernel kernel = kernel_with(i % 4 ? "add" : "spin", 1);
+        OK(launch(queue, kernel, 8, NULL) | clFinish(queue) | clReleaseKernel(kernel));
+    }
+}
+
+/* Compiles a program that calls a function, and fails to link it. */
+static void links(void) {
+    const char *source = "int absent(void); kernel void k(global int *data) { *data = absent(); }";
+    cl_program part = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    OK(clCompileProgram(part, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+    cl_program whole = clLinkProgram(context, 0, NULL, NULL, 1, &part, NULL, NULL, NULL);
+    OK(clReleaseProgram(part) | (whole ? clReleaseProgram(whole) : 0));
+}
+
 static void mistakes(void) {
     cl_int error;
     for (int i = 0; i < 3; i++)
@@ -368,7 +404,7 @@ int main(int argc, char **argv) {
         SCENE(with_callbacks), SCENE(own_times), SCENE(unordered), SCENE(doomed), SCENE(threads),
         SCENE(many), SCENE(forks), SCENE(swap), SCENE(crash_in_call), SCENE(crash_in_kernel),
         SCENE(killed), SCENE(hang), SCENE(await_file), SCENE(close_all), SCENE(exits), SCENE(polls),
-        {NULL, NULL},
+        SCENE(moves), SCENE(remakes), SCENE(links), {NULL, NULL},
     };
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     start();

@@ -19,9 +19,10 @@ endfunction()
 # Linking to `imported` builds the target `builder`, and marks the library `name` for installation.
 function(clstub_stage_when_linked imported name builder)
   clstub_layout(${name} ${rust_target})
+  get_target_property(file ${imported} IMPORTED_LOCATION)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/runtime")
   add_custom_target(clstub_stage_${name} VERBATIM COMMAND "${CMAKE_COMMAND}" -E copy_if_different
-    "$<TARGET_FILE:${imported}>" "${PROJECT_BINARY_DIR}/runtime/${soname}")
+    "${file}" "${PROJECT_BINARY_DIR}/runtime/${soname}")
   add_dependencies(clstub_stage_${name} ${builder})
   add_dependencies(${imported} clstub_stage_${name})
 endfunction()

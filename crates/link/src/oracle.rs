@@ -131,7 +131,7 @@ impl Oracle {
     pub(crate) fn driver_macro(&mut self, options: &DriverOptions, name: &str) -> DriverMacro {
         let likely = self.likely_macro(name, options);
         // Without a device nothing can be confirmed, and nothing will run.
-        let has_device = self.traits.features.is_some();
+        let has_device = self.has_device();
         let mut holds = |condition, guess| {
             if has_device {
                 self.ask(options, condition, guess)
@@ -156,6 +156,10 @@ impl Oracle {
         values
             .find(|&value| numeric && holds(format!("({name} + 0) == {value}"), value == likely))
             .map_or(DriverMacro::Unknown, DriverMacro::Number)
+    }
+
+    pub(crate) fn has_device(&self) -> bool {
+        self.traits.features.is_some()
     }
 
     pub(crate) fn is_overruled(&self, origin: Origin, number: usize) -> bool {

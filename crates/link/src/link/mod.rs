@@ -7,6 +7,7 @@
 
 mod edits;
 mod emit;
+mod frame;
 mod missing;
 mod names;
 mod program;

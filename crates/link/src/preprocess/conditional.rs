@@ -183,6 +183,8 @@ impl Pass<'_, '_> {
             Ok(value) => value != 0,
             // The divisor may be zero only because it was guessed.
             Err(_) if for_driver && evaluate(&tokens, spellings, &|_| Some(1)).is_ok() => false,
+            // The driver will evaluate it as it was written, and may know more forms.
+            Err(_) if self.oracle.has_device() => return Ok(false),
             Err(message) => return self.error(&directive, message),
         };
         if !for_driver {

@@ -1,5 +1,9 @@
 //! The names that OpenCL C and its drivers define.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 /// Whether a type's name means the same on every device, and another type than every other such name.
 pub(crate) fn is_plain_type(name: &[u8]) -> bool {
     let digits = name
@@ -55,8 +59,9 @@ const BUILT_IN_NAMES: &str = "abs abs_diff acos acosh acospi add_sat all any asi
 
 /// Whether a driver may itself define a function that is declared with this name.
 pub(crate) fn is_built_in_function(name: &str, overloadable: bool) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| BUILT_IN_NAMES.split(' ').collect());
     let has_one_of = |prefixes: &str| prefixes.split(' ').any(|prefix| name.starts_with(prefix));
-    BUILT_IN_NAMES.split(' ').any(|known| known == name)
+    NAMES.contains(name)
         || has_one_of(RESERVED_PREFIXES)
         || (overloadable && has_one_of(OVERLOADED_PREFIXES))
 }

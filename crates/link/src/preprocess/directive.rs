@@ -33,7 +33,7 @@ impl Pass<'_, '_> {
             b"ident" | b"sccs" => return Ok(()),
             b"error" if self.shared.lenient => return Ok(()),
             // The driver may not take this branch at all.
-            b"error" if self.transcript.blind_spot.is_some() && self.oracle.has_device() => {}
+            b"error" if self.transcript.blind_spot.is_some() => {}
             b"error" => {
                 return self.error(
                     name,

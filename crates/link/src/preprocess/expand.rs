@@ -5,6 +5,14 @@ use super::token::{Class, Token, quote};
 use crate::error::Result;
 use crate::limits;
 
+/// A plain token after it has been read where macros are expanded.
+fn scanned(token: &Token) -> Token {
+    Token {
+        for_driver: token.class == Class::Name,
+        ..*token
+    }
+}
+
 impl Pass<'_, '_> {
     /// Puts `tokens` next in line to be read.
     pub(super) fn unread(&mut self, tokens: &[Token]) {
@@ -149,7 +157,23 @@ impl Pass<'_, '_> {
     }
 
     pub(super) fn expand(&mut self, tokens: &[Token]) -> Result<Vec<Token>> {
+        // Most arguments have no macro in them.
+        if tokens.iter().all(|token| self.is_plain(token)) {
+            return Ok(tokens.iter().map(scanned).collect());
+        }
         self.fenced(tokens, Self::next_expanded)
+    }
+
+    /// Moves the pending tokens up to the next macro to the output, which is quicker than reading each.
+    pub(super) fn take_plain_pending(&mut self) {
+        let plain = |next: &&Pending| matches!(next, Pending::Token(token) if self.is_plain(token));
+        let kept = self.pending.len() - self.pending.iter().rev().take_while(plain).count();
+        for next in self.pending[kept..].iter().rev() {
+            if let Pending::Token(token) = next {
+                self.tokens.push(scanned(token));
+            }
+        }
+        self.pending.truncate(kept);
     }
 
     /// Reads a macro's arguments, from its opening parenthesis on. Omitted variadic ones are left off.

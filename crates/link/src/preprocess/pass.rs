@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::header::Header;
 use super::lex::{Lexed, lex};
-use super::token::{Class, Spellings, Token, Word};
+use super::token::{Class, Spellings, Token, Word, is_built_in};
 use super::transcript::{Doubt, Kind, Passage, Transcript};
 use crate::error::Result;
 use crate::limits;
@@ -188,6 +188,14 @@ impl Pass<'_, '_> {
 
     pub fn active(&self) -> bool {
         self.conditionals.last().is_none_or(|open| open.active)
+    }
+
+    /// Whether `token` is sure to stand for itself.
+    pub fn is_plain(&self, token: &Token) -> bool {
+        token.class != Class::Name || {
+            let name = self.bytes(token);
+            !(self.macros.contains_key(&token.word) || is_built_in(name) || name == b"_Pragma")
+        }
     }
 
     /// Notes that a driver might expand the current passage to other tokens.

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::lex::lex;
 use super::pass::{Noticed, OpenFile, Pass, Preprocessor};
-use super::token::{Class, Token, is_built_in};
+use super::token::{Class, Token};
 use super::transcript::{Kind, Transcript};
 use crate::error::Result;
 use crate::oracle::{DriverMacro, Oracle, depends_on_options};
@@ -98,6 +98,7 @@ impl Pass<'_, '_> {
                 },
             )?;
         }
+        self.tokens.reserve(lexed.tokens.len());
         self.digraphs |= lexed.digraphs;
         self.note_option_macros(&lexed.tokens);
         let outer_conditionals = self.conditionals.len();
@@ -137,35 +138,21 @@ impl Pass<'_, '_> {
 
     /// Takes the open file's tokens up to the next directive or macro, or skips excluded ones.
     fn plain_text(&mut self) {
-        let active = self.active();
-        let Some(file) = self.files.last_mut() else {
+        let (Some(file), active) = (self.files.last(), self.active()) else {
             return;
         };
-        if !active {
-            file.next += file
-                .rest()
-                .iter()
-                .take_while(|token| !token.is(b'#'))
-                .count();
-            return;
-        }
-        let plain = |token: &&Token| match token.class {
-            Class::Name => {
-                let name = self.shared.spellings.bytes(token.word);
-                !(self.macros.contains_key(&token.word) || is_built_in(name) || name == b"_Pragma")
-            }
-            _ => !token.is(b'#'),
-        };
-        let start = self.tokens.len();
-        self.tokens.extend(
-            file.rest()
-                .iter()
-                .take_while(plain)
-                .map(|token| file.placed(token)),
+        let plain = |token: &&Token| !token.is(b'#') && (!active || self.is_plain(token));
+        let (start, length) = (
+            self.tokens.len(),
+            file.rest().iter().take_while(plain).count(),
         );
-        let length = self.tokens.len() - start;
-        file.next += length;
-        if length > 0 {
+        if active {
+            self.tokens
+                .extend(file.rest()[..length].iter().map(|token| file.placed(token)));
+        }
+        let last = self.files.len() - 1;
+        self.files[last].next += length;
+        if active && length > 0 {
             self.record(Kind::Plain, length, start);
         }
     }
@@ -180,9 +167,13 @@ impl Pass<'_, '_> {
                 Class::Name if self.bytes(&token) == b"_Pragma" => self.pragma_operator(token)?,
                 _ => self.tokens.push(token),
             }
+            self.take_plain_pending();
         }
         self.in_use = false;
         let expands_again = |at: usize| {
+            if self.tokens[at].for_driver || self.tokens[at].class != Class::Name {
+                return false;
+            }
             let definition = self
                 .macros
                 .get(&self.tokens[at].word)

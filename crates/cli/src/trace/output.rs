@@ -22,7 +22,9 @@ impl Output {
         let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
             .iter()
             .any(|it| path.starts_with(it));
-        let is_stale = !is_stream && file.metadata()?.is_file();
+        // Emptying even an empty file makes ext4 write all of it to the disk when it is closed.
+        let metadata = file.metadata()?;
+        let is_stale = !is_stream && metadata.is_file() && metadata.len() > 0;
         Ok(Self {
             file,
             name,

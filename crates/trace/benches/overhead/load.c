@@ -1,9 +1,8 @@
-/* Usage: load calls|launches|waits|events COUNT
+/* Usage: load calls|launches|events COUNT
  *
  * Prints the nanoseconds that one step takes, on average:
  *   calls     clSetKernelArg
  *   launches  a launch of a kernel that does next to nothing, with clFinish after every 100
- *   waits     such a launch and clFinish
  *   events    as launches, but the program times each with an event of its own
  */
 #define CL_TARGET_OPENCL_VERSION 120
@@ -17,7 +16,6 @@ enum { BATCH = 100 };
 
 static cl_command_queue queue;
 static cl_kernel kernel;
-static cl_ulong device_time;
 
 static void check(cl_int error) {
     if (error) {
@@ -32,17 +30,16 @@ static double now(void) {
     return time.tv_sec * 1e9 + time.tv_nsec;
 }
 
-static void launch(int count, cl_event *events) {
+static void launch(cl_event *events) {
     size_t one = 1;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < BATCH; i++)
         check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, events ? events + i : NULL));
     check(clFinish(queue));
-    for (int i = 0; events && i < count; i++) {
+    for (int i = 0; events && i < BATCH; i++) {
         cl_ulong start, end;
         check(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
         check(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
         check(clReleaseEvent(events[i]));
-        device_time += end - start;
     }
 }
 
@@ -64,17 +61,16 @@ int main(int argc, char **argv) {
     cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof value, NULL, NULL);
     check(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     check(clSetKernelArg(kernel, 1, sizeof value, &value));
-    launch(BATCH, events);
+    launch(events);
 
     double start = now();
     if (!strcmp(argv[1], "calls")) {
         for (; value < count; value++)
             check(clSetKernelArg(kernel, 1, sizeof value, &value));
     } else {
-        int batch = strcmp(argv[1], "waits") ? BATCH : 1;
-        for (int done = 0; done < count; done += batch)
-            launch(batch, events);
+        for (int done = 0; done < count; done += BATCH)
+            launch(events);
     }
-    printf("%.1f %llu\n", (now() - start) / count, (unsigned long long)device_time);
+    printf("%.1f\n", (now() - start) / count);
     return 0;
 }

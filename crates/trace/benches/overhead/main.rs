@@ -8,8 +8,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const ROUNDS: usize = 9;
-/// What `load.c` does, and how often.
-const LOADS: [(&str, u32); 3] = [("calls", 1), ("calls", 500_000), ("launches", 30_000)];
+/// What `load.c` does, and how often. The first shows what it costs to start.
+const LOADS: [(&str, u32); 4] = [
+    ("calls", 1),
+    ("calls", 500_000),
+    ("launches", 30_000),
+    ("events", 30_000),
+];
 
 struct Mode {
     title: String,
@@ -70,7 +75,7 @@ fn measure(scratch: &Scratch, program: &Path, mode: &Mode, (load, count): (&str,
     let whole = start.elapsed().as_secs_f64() * 1e9 / f64::from(count);
     assert!(output.status.success(), "{}: {output:?}", mode.title);
     let printed = String::from_utf8(output.stdout).unwrap();
-    [printed.split(' ').next().unwrap().parse().unwrap(), whole]
+    [printed.trim().parse().unwrap(), whole]
 }
 
 fn median(values: impl Iterator<Item = f64>) -> f64 {

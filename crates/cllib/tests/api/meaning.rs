@@ -119,7 +119,8 @@ on_every_driver! {
         // `CHAR_BIT` is pasted as the driver's value, which cllib does not know.
         let declarations = "#define P(a, b) a##b\n#define Q(a, b) P(a, b)\n#define IS_8 1\n#if Q(IS_, CHAR_BIT)\n#define V 5\n#else\n#error not the driver's branch\n#endif";
         assert_eq!(assert_means(host, &kernel(declarations, &["V"]), "", [5]), CLLIB_ROUTE_JOINED);
-        assert_means(host, &kernel("#if L'a' == 97\n#define V 7\n#else\n#define V 8\n#endif", &["V"]), "", [7]);
+        let source = kernel("#if L'\\u00e9' == 233\n#define V 7\n#else\n#define V 8\n#endif", &["V"]);
+        assert_eq!(host.run(&host.link_source(&source, "", &[&Lib::dynamic("idle", "", "", &[])], &[]).unwrap()), [7]);
     }
 
     fn options_are_read_as_drivers_read_them(host) {

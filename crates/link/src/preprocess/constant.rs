@@ -218,14 +218,28 @@ fn integer(text: &str) -> Option<Value> {
 }
 
 /// A character constant. `char` is signed in OpenCL C.
-fn character(text: &str) -> Option<i8> {
-    let inside = text.strip_prefix('\'')?.strip_suffix('\'')?;
+fn character(text: &str) -> Option<i32> {
+    let inside = text
+        .trim_start_matches('L')
+        .strip_prefix('\'')?
+        .strip_suffix('\'')?;
     let byte = match inside.as_bytes() {
         [byte] | [b'\\', byte @ (b'\\' | b'\'' | b'"' | b'?')] => *byte,
         [b'\\', b'x', ..] => u8::from_str_radix(&inside[2..], 16).ok()?,
         [b'\\', b'0'..=b'7', ..] => u8::from_str_radix(&inside[1..], 8).ok()?,
         [b'\\', letter] => 7 + b"abtnvfr".iter().position(|escape| escape == letter)? as u8,
+        // Compilers give `'ab'` its bytes in order.
+        several if !several.contains(&b'\\') && inside.is_ascii() => {
+            return several
+                .iter()
+                .map(|&byte| i32::from(byte))
+                .reduce(|high, low| high << 8 | low);
+        }
         _ => return None,
     };
-    Some(byte as i8)
+    Some(if text.starts_with('L') {
+        byte.into()
+    } else {
+        (byte as i8).into()
+    })
 }

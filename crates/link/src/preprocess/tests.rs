@@ -266,6 +266,8 @@ fn expression() -> impl Strategy<Value = String> {
         "'a'",
         "'\\n'",
         "5L",
+        "'ab'",
+        "L'a'",
         "0xFFFFFFFFFFFFFFFF",
         "N",
         "defined N",

@@ -4,7 +4,6 @@ use crate::maps::lock;
 use crate::record::output::write_text;
 use crate::record::timeline::Timeline;
 use crate::tracer::{self, Place, Tracer};
-
 use crate::watch::recent::Recent;
 use clstub_trace_record::cells::{self, Word};
 use std::cell::{Cell, RefCell};
@@ -39,7 +38,13 @@ struct Local {
 struct Farewell;
 
 thread_local! {
-    static LOCAL: Local = const { Local { thread: Cell::new(None), is_inside: Cell::new(false), number: Cell::new(0) } };
+    static LOCAL: Local = const {
+        Local {
+            thread: Cell::new(None),
+            is_inside: Cell::new(false),
+            number: Cell::new(0),
+        }
+    };
     static FAREWELL: Farewell = const { Farewell };
 }
 
@@ -93,7 +98,6 @@ fn adopt(local: &Local) -> Option<NonNull<Thread>> {
     };
     local.thread.set(Some(Box::leak(Box::new(thread)).into()));
     let _ = FAREWELL.try_with(|_| ());
-
     local.thread.get()
 }
 

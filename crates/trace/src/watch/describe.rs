@@ -76,7 +76,7 @@ impl Describe<'_> {
                 (Form::Object(_) | Form::Pointer | Form::Handles | Form::Output(_), _) => continue,
                 (form, _) if value == 0 && form.is_address() && name != "global" => continue,
                 _ if value == 0 && ["waits", "num_devices"].contains(&name) => continue,
-                _ if ["work_dim"].contains(&name) && (1..=3).contains(&value) => continue,
+                _ if name == "work_dim" && (1..=3).contains(&value) => continue,
                 _ => self.write_argument(&mut text, index),
             };
             parts.extend(written.ok().map(|()| text));

@@ -1,8 +1,8 @@
 /* Linked in, this lets the x86-64 Android build run on glibc, under the rules of Android's linker.
  * The phone's /vendor, /system and /data are in the folder PHONE, and logcat is standard output.
  *
- * A library is in the program's namespace or in the vendor's, "sphal", and one file can be loaded in
- * both. PROCESS says what the program's namespace allows:
+ * A library is in the program's namespace or in the vendor's, "sphal", and one file can be loaded
+ * in both. PROCESS says what the program's namespace allows:
  *
  *   app      /data, and the vendor's libraries in the list PUBLIC, by name or by path
  *   child    /data and /system, and so libvndksupport.so; a program that an app starts
@@ -162,9 +162,9 @@ static void *open_in(enum space space, const char *name, int flags) {
     }
     if (space == OWN && is_public(name))
         return open_in(SPHAL, name, flags);
-    return fail(name, is_path && exists(name)
-                          ? "needed or dlopened by \"app\" is not accessible for the namespace \"app\""
-                          : "not found");
+    if (!is_path || !exists(name))
+        return fail(name, "not found");
+    return fail(name, "needed or dlopened by \"app\" is not accessible for the namespace \"app\"");
 }
 
 void *dlopen(const char *name, int flags) {

@@ -13,7 +13,8 @@ typedef struct monitor *monitor_qcom;
 
 DECLARE(cl_int) clSetPerfHintQCOM(cl_context context, cl_uint hint);
 DECLARE(cl_int) clQueryImageInfoQCOM(cl_device_id device, cl_mem_flags flags,
-                                     const cl_image_format *format, const cl_image_desc *desc, INFO);
+                                     const cl_image_format *format, const cl_image_desc *desc,
+                                     INFO);
 DECLARE(cl_mem) clCreateBufferFromImageQCOM(cl_mem image, cl_mem_flags flags, cl_int *errcode_ret);
 DECLARE(cl_mem) clCreateFromEGLImageIMG(cl_context context, cl_mem_flags flags, void *image,
                                         void *display, cl_int *errcode_ret);

@@ -18,8 +18,8 @@ enum { SLOT_COUNT = 180 };
 /* Each row has a slot, a result, a name, the object that a loader goes by, and the arguments. */
 #define FUNCTIONS(F)                                                                               \
     F(1, int, clGetPlatformInfo, it, (handle it, INFO), (it, INFO_ARGUMENTS))                      \
-    F(2, int, clGetDeviceIDs, it, (handle it, flags type, unsigned n, handle *ids, unsigned *count),\
-      (it, type, n, ids, count))                                                                   \
+    F(2, int, clGetDeviceIDs, it, (handle it, flags type, unsigned n, handle *ids, unsigned *all), \
+      (it, type, n, ids, all))                                                                     \
     F(3, int, clGetDeviceInfo, it, (handle it, INFO), (it, INFO_ARGUMENTS))                        \
     F(4, handle, clCreateContext, *ids,                                                            \
       (void *properties, unsigned n, handle *ids, void *notify, void *data, int *error),           \

@@ -1,5 +1,5 @@
 /* An app that opens the library in its first argument and finds every function with dlsym, as MNN
- * and TensorFlow Lite do. It makes a context on the first platform, and acts out the other arguments:
+ * and TensorFlow Lite do. It makes a context on the first platform, and acts out the rest:
  *
  *   core        print the platform's name, and retain its device
  *   hint, ml    call a vendor function that takes a context; one that takes no object

@@ -51,9 +51,9 @@ fn size(file: &Path) -> u64 {
 }
 
 /// A tool of the target's binutils.
-fn inspect(tool: &str, option: &str, file: &Path) -> String {
+fn inspect(tool: &str, options: &str, file: &Path) -> String {
     let tool = format!("{}-{tool}", Target::current().gnu_name().unwrap());
-    succeed(Command::new(tool).arg(option).arg(file))
+    succeed(Command::new(tool).args(options.split(' ')).arg(file))
 }
 
 /// A shell on a machine without Rust.
@@ -192,11 +192,14 @@ fn on_linux_an_unedited_project_is_cross_built_as_the_manual_says() {
 
 #[test]
 fn on_linux_both_forms_offer_the_api_and_nothing_of_rusts_runtime() {
-    for (option, file) in [
-        ("-DU", shared_library()),
-        ("-gU", release_dir().join("libOpenCL.a")),
+    for (options, file) in [
+        ("--dynamic --defined-only", shared_library()),
+        (
+            "--extern-only --defined-only",
+            release_dir().join("libOpenCL.a"),
+        ),
     ] {
-        let names = inspect("nm", option, &file);
+        let names = inspect("nm", options, &file);
         let is_ours = |line: &str| line.contains(" T cl") || line.contains("stubOpencl");
         let mut symbols = names.lines().filter(|line| line.contains(' '));
         assert!(

@@ -1,7 +1,7 @@
 //! Times loading kernel libraries against building their source and against raw binaries.
 //!
 //! `cargo bench -p cllib -- [--rounds N] [--only WORKLOAD] [--skip ROW] [DRIVER…]`, where a driver is
-//! the path of its library. `docs/cllib-speed.md` explains the rows.
+//! the path of its library. `docs/performance.md` explains the rows.
 
 mod child;
 mod workload;

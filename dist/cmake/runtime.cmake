@@ -1,8 +1,8 @@
 # Makes sure that the installed programs of a project which builds clstub get our shared libraries.
 # Without ours, the dynamic linker would quietly give them the system's libOpenCL.
 
-# Sets `result` to flags for a run path that leads to lib/clstub from bin, lib or the prefix itself.
-function(clstub_rpath_flags result libraries)
+# Sets `result` to an option for a run path that leads to lib/clstub from bin, lib or the prefix itself.
+function(clstub_rpath_option result)
   set(folders ../lib/clstub clstub lib/clstub)
   if(APPLE)
     list(TRANSFORM folders PREPEND "-Wl,-rpath,@loader_path/")
@@ -10,10 +10,9 @@ function(clstub_rpath_flags result libraries)
     list(TRANSFORM folders PREPEND "-Wl,-rpath,$ORIGIN/")
   endif()
   list(JOIN folders " " flags)
-  # Generators disagree on how to escape a "$", so the compiler reads the flags from a file. CMake
-  # takes a link item as flags only if it starts with "-", which is what -L is for.
+  # Generators disagree on how to escape a "$", so the compiler reads the flags from a file.
   file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/rpath.txt" CONTENT "${flags}\n")
-  set(${result} "-L\"${libraries}\" @\"${PROJECT_BINARY_DIR}/rpath.txt\"" PARENT_SCOPE)
+  set(${result} "@${PROJECT_BINARY_DIR}/rpath.txt" PARENT_SCOPE)
 endfunction()
 
 # Linking to `imported` builds the target `builder`, and marks the library `name` for installation.
@@ -23,6 +22,11 @@ function(clstub_stage_when_linked imported name builder)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/runtime")
   add_custom_target(clstub_stage_${name} VERBATIM COMMAND "${CMAKE_COMMAND}" -E copy_if_different
     "${file}" "${PROJECT_BINARY_DIR}/runtime/${soname}")
+  get_directory_property(excluded EXCLUDE_FROM_ALL)
+  if(excluded AND CLSTUB_INSTALL AND CMAKE_VERSION VERSION_LESS 3.19)
+    add_custom_command(TARGET clstub_stage_${name} POST_BUILD VERBATIM COMMAND "${CMAKE_COMMAND}" -E echo
+      "warning: ${soname} will not be installed. Use CMake 3.19, or add clstub without EXCLUDE_FROM_ALL.")
+  endif()
   add_dependencies(clstub_stage_${name} ${builder})
   add_dependencies(${imported} clstub_stage_${name})
 endfunction()
@@ -40,8 +44,8 @@ function(clstub_install_staged)
       file(INSTALL \${clstub_staged} DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${folder}\" TYPE PROGRAM)
     endif()")
   if(CMAKE_VERSION VERSION_LESS 3.19)
-    # These versions cannot add a rule to another folder, so our own rules have to count.
-    set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL OFF)
+    # These versions cannot add a rule to another folder.
+    install(CODE "${code}")
   else()
     # A deferred call expands its arguments late, when our variables are gone.
     cmake_language(EVAL CODE

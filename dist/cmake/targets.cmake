@@ -29,11 +29,10 @@ function(clstub_define_headers)
   set_property(TARGET clstub::headers PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${folder}")
 endfunction()
 
-# Defines `imported` as the shared library `name`. `rpath_flags` let an installed program find it:
-# without them the program would quietly get the system's libOpenCL. They go among the libraries
-# because CMake before 3.17, and any project that asks for its behaviour, drops the link options of a
-# static library's private dependency.
-function(clstub_define_shared imported name target libraries rpath_flags)
+# Defines `imported` as the shared library `name`. `rpath_option` lets an installed program find it:
+# without that the program would quietly get the system's libOpenCL. It must not go among the link
+# libraries, where CMake would leave an empty entry before it, which means the working folder.
+function(clstub_define_shared imported name target libraries rpath_option)
   clstub_layout(${name} ${target})
   add_library(${imported} SHARED IMPORTED ${ARGN})
   set_property(TARGET ${imported} PROPERTY IMPORTED_LOCATION "${libraries}/${shared}")
@@ -45,17 +44,17 @@ function(clstub_define_shared imported name target libraries rpath_flags)
     set_property(TARGET ${imported} PROPERTY IMPORTED_SONAME "${soname}")
   endif()
   if(NOT target MATCHES "-windows-|-android")
-    set_property(TARGET ${imported} PROPERTY INTERFACE_LINK_LIBRARIES "${rpath_flags}")
+    set_property(TARGET ${imported} PROPERTY INTERFACE_LINK_OPTIONS "${rpath_option}")
   endif()
 endfunction()
 
 # Defines clstub::<name> and clstub::<name>_static. Further arguments go to add_library.
-function(clstub_define_library name target libraries includes rpath_flags)
+function(clstub_define_library name target libraries includes rpath_option)
   clstub_layout(${name} ${target})
   if(NOT TARGET clstub::headers)
     clstub_define_headers(${ARGN})
   endif()
-  clstub_define_shared(clstub::${name} ${name} ${target} "${libraries}" "${rpath_flags}" ${ARGN})
+  clstub_define_shared(clstub::${name} ${name} ${target} "${libraries}" "${rpath_option}" ${ARGN})
   add_library(clstub::${name}_static STATIC IMPORTED ${ARGN})
   set_target_properties(clstub::${name}_static PROPERTIES
     IMPORTED_LOCATION "${libraries}/${static}"
@@ -67,9 +66,9 @@ function(clstub_define_library name target libraries includes rpath_flags)
 endfunction()
 
 # Defines clstub::<layer>. Further arguments go to add_library.
-function(clstub_define_layer layer target libraries rpath_flags)
+function(clstub_define_layer layer target libraries rpath_option)
   clstub_layout(clstub_${layer} ${target})
-  clstub_define_shared(clstub::${layer} clstub_${layer} ${target} "${libraries}" "${rpath_flags}" ${ARGN})
+  clstub_define_shared(clstub::${layer} clstub_${layer} ${target} "${libraries}" "${rpath_option}" ${ARGN})
   if(keep_begin)
     set_property(TARGET clstub::${layer} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
       "-Wl,${keep_begin} \"${libraries}/${shared}\" -Wl,${keep_end}")

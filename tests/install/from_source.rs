@@ -51,6 +51,7 @@ fn fetch_content_builds_the_library_alone_from_a_git_url() {
 
     fs::remove_dir_all(built).unwrap();
     assert_both_work(&installed.join("bin"), &installed.join("lib/clstub"));
+    assert_has_no_empty_run_path(&installed.join("bin/shared"));
 }
 
 /// The lines that stand after the change which docs/migration.md shows under `heading`.

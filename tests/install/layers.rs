@@ -51,7 +51,8 @@ fn cmake_targets_bring_the_layers() {
     let scratch = Scratch::outside();
     let prefix = install(&scratch);
     let project = CmakeProject::new(
-        "find_package(clstub REQUIRED cache trace)
+        "cmake_policy(VERSION 3.17)
+         find_package(clstub REQUIRED cache trace)
          add_link_options(-Wl,--as-needed)
          add_library(inner STATIC main.c)
          target_link_libraries(inner PRIVATE clstub::OpenCL_static clstub::cache clstub::trace)

@@ -92,11 +92,20 @@ fn assert_uses(program: &Path, libraries: &Path) {
     assert_runs_a_kernel(program);
 }
 
+/// An empty entry would make the program take libraries from the working folder.
+#[track_caller]
+fn assert_has_no_empty_run_path(program: &Path) {
+    let dynamic = succeed(Command::new("readelf").arg("-d").arg(program));
+    let has_empty = ["[:", "::", ":]"].iter().any(|it| dynamic.contains(it));
+    assert!(dynamic.contains("PATH") && !has_empty, "{dynamic}");
+}
+
 fn assert_find_package_works(prefix: &Path) {
     let project = CmakeProject::new(&format!("find_package(clstub 0.1 REQUIRED){BOTH_PROGRAMS}"));
     let (built, installed) = project.build(&[format!("-DCMAKE_PREFIX_PATH={}", prefix.display())]);
     assert_both_work(&built, &prefix.join("lib/clstub"));
     assert_both_work(&installed.join("bin"), &prefix.join("lib/clstub"));
+    assert_has_no_empty_run_path(&installed.join("bin/shared"));
 }
 
 /// Compiles `source` as a Makefile would, with the flags of pkg-config's `modules`.

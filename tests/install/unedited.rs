@@ -30,6 +30,8 @@ fn cmake_and_meson_link_to_ours_and_keep_it_when_they_install() {
     ] {
         assert_uses(&project.path(program), &prefix.join("lib/clstub"));
     }
+    assert_has_no_empty_run_path(&project.path("by-cmake/bin/app"));
+    assert_has_no_empty_run_path(&project.path("by-meson/bin/app"));
 }
 
 #[test]

@@ -121,7 +121,7 @@ endfunction()
 function(put_completions shell path)
   if(NOT REMOVE)
     execute_process(COMMAND "${FROM}/clstub" completions ${shell}
-      OUTPUT_FILE "${scratch}" RESULT_VARIABLE failed)
+      OUTPUT_FILE "${scratch}" RESULT_VARIABLE failed ERROR_QUIET)
   endif()
   if(failed)
     message(STATUS "Leaving out the completions for ${shell}: the command does not run on this machine")

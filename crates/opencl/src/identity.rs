@@ -42,6 +42,17 @@ const CODE_VARIABLES: [&str; 11] = [
     "RUSTICL_FEATURES",
 ];
 
+/// A word in a platform's name or version, and how that driver's [`CODE_VARIABLES`] start.
+const READERS: [(&str, &[&str]); 7] = [
+    ("amd", &[]),
+    ("clover", &[]),
+    ("intel", &["CL_CONFIG_", "Override"]),
+    ("nvidia", &[]),
+    ("oclgrind", &["OCLGRIND_"]),
+    ("pocl", &["POCL_"]),
+    ("rusticl", &["RUSTICL_"]),
+];
+
 const DESCRIPTION: [cl_device_info; 9] = [
     CL_DEVICE_VENDOR,
     CL_DEVICE_VENDOR_ID,
@@ -90,11 +101,17 @@ const CHIP_FILES: [&str; 3] = [
 /// `ask` gives the bytes of a device's property, or `None` if the driver refuses the query.
 pub fn of(platform: &Platform, ask: &dyn Fn(cl_device_info) -> Option<Vec<u8>>) -> Digest {
     let mut hasher = Hasher::default();
-    for name in [CL_PLATFORM_NAME, CL_PLATFORM_VERSION] {
-        hasher.bytes(platform.text(name).unwrap_or_default().as_bytes());
+    let texts =
+        [CL_PLATFORM_NAME, CL_PLATFORM_VERSION].map(|name| platform.text(name).unwrap_or_default());
+    for text in &texts {
+        hasher.bytes(text.as_bytes());
     }
     add_device(&mut hasher, ask, chip);
-    for name in OPTION_VARIABLES.into_iter().chain(CODE_VARIABLES) {
+    let is_read = |name: &&str| may_read(&texts.concat(), name);
+    for name in OPTION_VARIABLES
+        .into_iter()
+        .chain(CODE_VARIABLES.into_iter().filter(is_read))
+    {
         if let Some(value) = std::env::var_os(name) {
             hasher
                 .bytes(name.as_bytes())
@@ -102,6 +119,17 @@ pub fn of(platform: &Platform, ask: &dyn Fn(cl_device_info) -> Option<Vec<u8>>) 
         }
     }
     hasher.finish()
+}
+
+/// Whether the driver of a `platform` may read `variable`. One that we do not know may read any.
+fn may_read(platform: &str, variable: &str) -> bool {
+    let platform = platform.to_lowercase();
+    let mut readers = READERS
+        .iter()
+        .filter(|(word, _)| platform.contains(word))
+        .peekable();
+    readers.peek().is_none()
+        || readers.any(|(_, starts)| starts.iter().any(|it| variable.starts_with(it)))
 }
 
 fn add_device(
@@ -257,6 +285,19 @@ mod tests {
         let cpu = (CL_DEVICE_TYPE, &CL_DEVICE_TYPE_CPU.to_ne_bytes()[..]);
         let cores = |count| gpu(&[cpu, (CL_DEVICE_MAX_COMPUTE_UNITS, &[count])], one_chip);
         assert_eq!(cores(2), cores(64));
+    }
+
+    #[test]
+    fn a_variable_counts_for_its_own_driver_and_for_unknown_ones() {
+        let platforms = ["OpenCL 3.0 PoCL 3.1", "Oclgrind", "NVIDIA CUDA", "QUALCOMM"];
+        let readers = platforms.map(|it| may_read(it, "POCL_LLVM_CPU_NAME"));
+        assert_eq!(readers, [true, false, false, true]);
+        for variable in CODE_VARIABLES {
+            assert!(
+                READERS.iter().any(|(word, _)| may_read(word, variable)),
+                "{variable}"
+            );
+        }
     }
 
     #[test]

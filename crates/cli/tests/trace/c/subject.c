@@ -322,7 +322,8 @@ static void many(void) {
             clSetKernelArg(add, 9, sizeof(int), data);
         if (i % 100 == 0)
             OK(clEnqueueTask(queue, add, 0, NULL, NULL));
-        if (i % 10000 == 0)
+        /* PoCL crashes if the process exits while it is still compiling for a launch. */
+        if (i % 10000 == 0 || i == total)
             OK(clFinish(queue));
         if (i == total / 10 || i == total)
             print_peak_memory();

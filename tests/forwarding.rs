@@ -1,10 +1,7 @@
 //! Every export, called as the Khronos headers declare it.
 
-#[path = "common/khronos.rs"]
-mod khronos;
-
+use clstub_testkit::khronos::{Api, Function, name_of};
 use clstub_testkit::{Run, Scratch, Target};
-use khronos::{Api, Function, name_of};
 use std::path::PathBuf;
 
 /// The functions that `mock.c` has, and those that answer without a driver's help.

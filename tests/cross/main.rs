@@ -6,9 +6,6 @@ mod cmake;
 mod macos;
 mod windows;
 
-#[path = "../common/khronos.rs"]
-mod khronos;
-
 use clstub_testkit::{Output, Run, Scratch, Target, root, succeed};
 use std::path::{Path, PathBuf};
 use std::process::Command;

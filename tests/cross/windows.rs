@@ -292,7 +292,7 @@ fn the_32_bit_library_is_stdcall_and_exports_plain_names() {
     assert_exports_the_api(&exports, "");
 
     let scratch = Scratch::on(Target::Cross(I686));
-    let api = khronos::Api::read(&scratch);
+    let api = clstub_testkit::khronos::Api::read(&scratch);
     api.write_includes(&scratch);
     let strict = || {
         scratch

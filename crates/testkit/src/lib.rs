@@ -4,6 +4,7 @@
 mod cmake;
 mod compile;
 pub mod drivers;
+pub mod khronos;
 mod manual;
 mod run;
 mod target;

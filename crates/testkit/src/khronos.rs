@@ -1,6 +1,6 @@
 //! The API as C headers declare it, so that tests do not depend on our own table.
 
-use clstub_testkit::Scratch;
+use crate::compile::Scratch;
 use std::fs;
 
 pub struct Function {

@@ -123,7 +123,7 @@ fn role_by_content(bytes: &[u8]) -> Option<Role> {
     let reads_registry = has_any(&["opendir", "scandir", "glob\0", "RegOpenKeyEx"])
         && has_any(&["OCL_ICD_VENDORS\0", "OpenCL/vendors", "OpenCL\\Vendors\0"]);
     Some(match reads_registry && has("clIcdGetPlatformIDsKHR\0") {
-        true if is_string("OCL Icd free software") => Role::OclIcd,
+        true if has("\0OCL Icd free software\0") => Role::OclIcd,
         true => Role::Loader,
         false => Role::Exports,
     })
